@@ -6,7 +6,7 @@ const tests = ['test/**', '**/*.test.ts'];
 const pure = 'Topologies are pure functions of the log, or replay diverges.';
 
 export default defineConfig(
-  { ignores: ['dist', '.services', '.hailstream'] },
+  { ignores: ['dist', '.services', '.hailstream', '.releases'] },
   js.configs.recommended,
   tseslint.configs.strict,
   {

@@ -1,8 +1,9 @@
 import { defineConfig } from 'vitest/config';
 
-const notSource = ['node_modules/**', 'dist/**', '.services/**'];
+const notSource = ['node_modules/**', 'dist/**', '.services/**', '.releases/**'];
 const cluster = '**/*.cluster.test.ts';
 const tools = '**/*.tools.test.ts';
+const upgrade = '**/*.upgrade.test.ts';
 
 // The timeouts only end a hung test; no test asserts on speed.
 const withServers = {
@@ -20,13 +21,14 @@ export default defineConfig({
           name: 'embedded',
           include: ['**/*.test.ts'],
           maxWorkers: '100%',
-          exclude: [...notSource, cluster, tools],
+          exclude: [...notSource, cluster, tools, upgrade],
           testTimeout: 120_000,
           hookTimeout: 120_000,
         },
       },
       { test: { name: 'cluster', include: [cluster], ...withServers } },
       { test: { name: 'tools', include: [tools], ...withServers } },
+      { test: { name: 'upgrade', include: [upgrade], ...withServers } },
     ],
   },
 });

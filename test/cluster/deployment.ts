@@ -34,7 +34,8 @@ export class Deployment {
     cluster: Cluster,
     settings: object,
     private readonly tuning: Record<string, string> = quick,
-    private readonly program?: string,
+    /** What the next process to start will run. */
+    public program?: string,
   ) {
     this.place = { ...cluster.env, HAILSTREAM_NAMESPACE: uniqueNamespace() };
     writeFileSync(this.settingsFile, JSON.stringify(settings));

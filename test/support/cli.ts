@@ -20,8 +20,8 @@ export function spawnCli(args: string[], env: Env = {}, program = usualProgram):
   });
 }
 
-export async function runCli(args: string[], env: Env = {}) {
-  const child = spawnCli(args, env);
+export async function runCli(args: string[], env: Env = {}, program = usualProgram) {
+  const child = spawnCli(args, env, program);
   const output = { stdout: '', stderr: '' };
   child.stdout?.setEncoding('utf8').on('data', (text) => (output.stdout += text));
   child.stderr?.setEncoding('utf8').on('data', (text) => (output.stderr += text));
