@@ -9,30 +9,30 @@ import {
 import { distanceMeters, type Point } from './distance.js';
 import { remember } from './remember.js';
 
-const POSITION_RESOLUTION = 9;
-export const SURGE_RESOLUTION = 7;
+const positionResolution = 9;
+export const surgeResolution = 7;
 
-const HEX_DIGITS = '0123456789abcdef';
-const CELL_ID_LENGTH = 15;
+const hexDigits = '0123456789abcdef';
+const cellIdLength = 15;
 
 /** The resolution-9 cell of a point. Every coarser cell is derived from it, never looked up directly. */
 export function cellOf(point: Point): string {
-  return latLngToCell(point.lat, point.lng, POSITION_RESOLUTION);
+  return latLngToCell(point.lat, point.lng, positionResolution);
 }
 
 /** H3's `cellToParent` for a resolution no finer than the cell's, without the trip into the library. */
 export function parentCell(cell: string, resolution: number): string {
   // The second hex digit is the resolution, and each finer level is three trailing bits, all set.
   const unusedBits = 3 * (15 - resolution);
-  const last = CELL_ID_LENGTH - 1 - (unusedBits >> 2);
+  const last = cellIdLength - 1 - (unusedBits >> 2);
   const code = cell.charCodeAt(last);
   const lastDigit = (code > 57 ? code - 87 : code - 48) | ((1 << (unusedBits & 3)) - 1);
-  const head = `8${HEX_DIGITS.charAt(resolution)}${cell.slice(2, last)}${HEX_DIGITS.charAt(lastDigit)}`;
-  return head.padEnd(CELL_ID_LENGTH, 'f');
+  const head = `8${hexDigits.charAt(resolution)}${cell.slice(2, last)}${hexDigits.charAt(lastDigit)}`;
+  return head.padEnd(cellIdLength, 'f');
 }
 
 export function surgeCellOf(point: Point): string {
-  return parentCell(cellOf(point), SURGE_RESOLUTION);
+  return parentCell(cellOf(point), surgeResolution);
 }
 
 export function shardOf(point: Point, shardResolution: number): string {
@@ -54,20 +54,20 @@ export function cellBoundary(cell: string): Point[] {
  * that is just out of reach. Repeats get the same array while it is cached.
  */
 export function shardsWithin(cell: string, radiusMeters: number, shardResolution: number): readonly string[] {
-  const halosByCell = remember(halos, radiusMeters * 16 + shardResolution, MAX_RADII, newHaloCache);
+  const halosByCell = remember(halos, radiusMeters * 16 + shardResolution, maxRadii, newHaloCache);
   return (
     halosByCell.get(cell) ??
-    remember(halosByCell, cell, MAX_HALOS, () => {
-      const reachMeters = radiusMeters + spreadMeters(POSITION_RESOLUTION);
+    remember(halosByCell, cell, maxHalos, () => {
+      const reachMeters = radiusMeters + spreadMeters(positionResolution);
       const shards = cellsReaching(cellCenter(cell), reachMeters, shardResolution);
-      return remember(distinctHalos, shards.join(), MAX_OUTLINES, () => shards);
+      return remember(distinctHalos, shards.join(), maxOutlines, () => shards);
     })
   );
 }
 
 /** Every surge cell with ground within the radius, sorted, and now and then one just out of reach. */
 export function surgeCellsWithin(point: Point, radiusMeters: number): string[] {
-  return cellsReaching(point, radiusMeters, SURGE_RESOLUTION);
+  return cellsReaching(point, radiusMeters, surgeResolution);
 }
 
 /** A coarse cell's ground is that of its descendants: a ragged shape, covered here by small discs. */
@@ -77,9 +77,9 @@ interface Outline {
   readonly discs: readonly Point[];
 }
 
-const MAX_RADII = 64;
-const MAX_HALOS = 100_000;
-const MAX_OUTLINES = 4096;
+const maxRadii = 64;
+const maxHalos = 100_000;
+const maxOutlines = 4096;
 const halos = new Map<number, Map<string, readonly string[]>>();
 const distinctHalos = new Map<string, readonly string[]>();
 const outlines = new Map<string, Outline>();
@@ -94,13 +94,13 @@ export function spreadMeters(resolution: number): number {
 }
 
 function cellsReaching(point: Point, radiusMeters: number, resolution: number): string[] {
-  const discResolution = Math.min(resolution + 2, POSITION_RESOLUTION);
+  const discResolution = Math.min(resolution + 2, positionResolution);
   const cellReachMeters = radiusMeters + spreadMeters(resolution);
   const discReachMeters = radiusMeters + spreadMeters(discResolution);
   const reached: string[] = [];
   const frontier = new Set([shardOf(point, resolution)]);
   for (const cell of frontier) {
-    const { center, neighbours, discs } = remember(outlines, cell, MAX_OUTLINES, () => ({
+    const { center, neighbours, discs } = remember(outlines, cell, maxOutlines, () => ({
       center: cellCenter(cell),
       neighbours: gridDisk(cell, 1),
       discs: cellToChildren(cell, discResolution).map(cellCenter),

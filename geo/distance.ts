@@ -4,8 +4,8 @@ export interface Point {
   readonly lng: number;
 }
 
-export const EARTH_RADIUS_METERS = 6_371_008.8;
-export const RADIANS_PER_DEGREE = Math.PI / 180;
+export const earthRadiusMeters = 6_371_008.8;
+export const radiansPerDegree = Math.PI / 180;
 
 /** The same meridian, written within -180..180. */
 export function wrapLongitude(lng: number): number {
@@ -14,33 +14,33 @@ export function wrapLongitude(lng: number): number {
 
 /** Great-circle distance. */
 export function distanceMeters(a: Point, b: Point): number {
-  const north = Math.sin(((b.lat - a.lat) * RADIANS_PER_DEGREE) / 2);
-  const east = Math.sin(((b.lng - a.lng) * RADIANS_PER_DEGREE) / 2);
-  const narrowing = Math.cos(a.lat * RADIANS_PER_DEGREE) * Math.cos(b.lat * RADIANS_PER_DEGREE);
-  return 2 * EARTH_RADIUS_METERS * Math.asin(Math.min(1, Math.sqrt(north * north + narrowing * east * east)));
+  const north = Math.sin(((b.lat - a.lat) * radiansPerDegree) / 2);
+  const east = Math.sin(((b.lng - a.lng) * radiansPerDegree) / 2);
+  const narrowing = Math.cos(a.lat * radiansPerDegree) * Math.cos(b.lat * radiansPerDegree);
+  return 2 * earthRadiusMeters * Math.asin(Math.min(1, Math.sqrt(north * north + narrowing * east * east)));
 }
 
 /** The direction in which to leave `from` for `to`, clockwise from north, within 0..360. */
 export function headingDegrees(from: Point, to: Point): number {
-  const fromLat = from.lat * RADIANS_PER_DEGREE;
-  const toLat = to.lat * RADIANS_PER_DEGREE;
-  const turn = (to.lng - from.lng) * RADIANS_PER_DEGREE;
+  const fromLat = from.lat * radiansPerDegree;
+  const toLat = to.lat * radiansPerDegree;
+  const turn = (to.lng - from.lng) * radiansPerDegree;
   const east = Math.sin(turn) * Math.cos(toLat);
   const north = Math.cos(fromLat) * Math.sin(toLat) - Math.sin(fromLat) * Math.cos(toLat) * Math.cos(turn);
-  return (Math.atan2(east, north) / RADIANS_PER_DEGREE + 360) % 360;
+  return (Math.atan2(east, north) / radiansPerDegree + 360) % 360;
 }
 
 /** Where a great circle leads from `from`, given a heading in degrees clockwise from north. */
 export function movePoint(from: Point, heading: number, meters: number): Point {
-  const lat = from.lat * RADIANS_PER_DEGREE;
-  const arc = meters / EARTH_RADIUS_METERS;
-  const north = Math.sin(arc) * Math.cos(heading * RADIANS_PER_DEGREE);
-  const east = Math.sin(arc) * Math.sin(heading * RADIANS_PER_DEGREE);
+  const lat = from.lat * radiansPerDegree;
+  const arc = meters / earthRadiusMeters;
+  const north = Math.sin(arc) * Math.cos(heading * radiansPerDegree);
+  const east = Math.sin(arc) * Math.sin(heading * radiansPerDegree);
   const outward = Math.cos(lat) * Math.cos(arc) - Math.sin(lat) * north;
   const up = Math.sin(lat) * Math.cos(arc) + Math.cos(lat) * north;
   return {
-    lat: Math.atan2(up, Math.sqrt(outward * outward + east * east)) / RADIANS_PER_DEGREE,
-    lng: wrapLongitude(from.lng + Math.atan2(east, outward) / RADIANS_PER_DEGREE),
+    lat: Math.atan2(up, Math.sqrt(outward * outward + east * east)) / radiansPerDegree,
+    lng: wrapLongitude(from.lng + Math.atan2(east, outward) / radiansPerDegree),
   };
 }
 

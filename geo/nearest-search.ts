@@ -1,13 +1,13 @@
-import { EARTH_RADIUS_METERS, type Point, RADIANS_PER_DEGREE } from './distance.js';
+import { earthRadiusMeters, type Point, radiansPerDegree } from './distance.js';
 import {
-  BLOCK,
-  GRID_PER_DEGREE,
+  blockSize,
+  gridPerDegree,
   gridOf,
-  NO_BLOCK,
+  noBlock,
   type Quadtree,
   sideOf,
-  WORLD,
-  WORLD_BITS,
+  worldSize,
+  worldBits,
 } from './quadtree.js';
 import type { ShelvedMap } from './shelved-map.js';
 
@@ -20,18 +20,18 @@ export interface Neighbour<T> {
 /** It must not keep the value, nor start another search. */
 export type Accepts<T> = (value: T, id: string) => boolean;
 
-const RADIANS_PER_GRID = RADIANS_PER_DEGREE / GRID_PER_DEGREE;
+const radiansPerGrid = radiansPerDegree / gridPerDegree;
 /** Up to here it is quickest to keep the finds in order; beyond, to sort them at the end. */
-const SHORT_LIST = 64;
+const shortList = 64;
 
 // Shared by all searches.
-const path = new Int32Array(WORLD_BITS + 1);
-const bestChords = new Float64Array(SHORT_LIST + 1);
-const bestSlots = new Int32Array(SHORT_LIST + 1);
+const path = new Int32Array(worldBits + 1);
+const bestChords = new Float64Array(shortList + 1);
+const bestSlots = new Int32Array(shortList + 1);
 
 /** Two terms of the series for the chord across a gap, which never exceed it. The grid rounds, hence the 2. */
 function chordAtLeast(gridGap: number): number {
-  const angle = Math.max(0, gridGap - 2) * RADIANS_PER_GRID;
+  const angle = Math.max(0, gridGap - 2) * radiansPerGrid;
   return angle - (angle * angle * angle) / 24;
 }
 
@@ -62,26 +62,26 @@ export class NearestSearch<T> {
   ) {
     this.column = gridOf(lng);
     this.row = gridOf(lat);
-    this.cosLat = Math.cos(lat * RADIANS_PER_DEGREE);
-    this.x = this.cosLat * Math.cos(lng * RADIANS_PER_DEGREE);
-    this.y = this.cosLat * Math.sin(lng * RADIANS_PER_DEGREE);
-    this.z = Math.sin(lat * RADIANS_PER_DEGREE);
-    const arc = radiusMeters / EARTH_RADIUS_METERS;
+    this.cosLat = Math.cos(lat * radiansPerDegree);
+    this.x = this.cosLat * Math.cos(lng * radiansPerDegree);
+    this.y = this.cosLat * Math.sin(lng * radiansPerDegree);
+    this.z = Math.sin(lat * radiansPerDegree);
+    const arc = radiusMeters / earthRadiusMeters;
     const chord = arc >= Math.PI ? Infinity : 2 * Math.sin(arc / 2);
     this.reach = chord * chord;
-    this.longList = limit > SHORT_LIST ? [] : null;
+    this.longList = limit > shortList ? [] : null;
   }
 
   run(): Neighbour<T>[] {
     const { tree, column, row } = this;
     let square = 0;
-    let bits = WORLD_BITS;
+    let bits = worldBits;
     for (; tree.linkOf(square) > 0; bits--) {
       path[bits] = tree.linkOf(square);
       square = tree.linkOf(square) + 2 * sideOf(column, row, bits);
     }
     this.scan(square);
-    while (bits < WORLD_BITS && !this.fitsIn(bits)) {
+    while (bits < worldBits && !this.fitsIn(bits)) {
       bits++;
       const side = sideOf(column, row, bits);
       this.visitChildren(
@@ -101,7 +101,7 @@ export class NearestSearch<T> {
   }
 
   private neighbour(chord: number, slot: number): Neighbour<T> {
-    const meters = 2 * EARTH_RADIUS_METERS * arcsine(Math.min(1, Math.sqrt(chord) / 2));
+    const meters = 2 * earthRadiusMeters * arcsine(Math.min(1, Math.sqrt(chord) / 2));
     const entry = this.tree.entryIn(slot);
     return { id: this.held.idAt(entry), value: this.held.valueAt(entry), meters };
   }
@@ -117,7 +117,7 @@ export class NearestSearch<T> {
   private isOutOfReach(columnGap: number, rowGap: number, rowSpan: number): boolean {
     const north = chordAtLeast(rowGap);
     const east = chordAtLeast(columnGap);
-    const narrowing = this.cosLat * Math.max(0, this.cosLat - (rowSpan + 2) * RADIANS_PER_GRID);
+    const narrowing = this.cosLat * Math.max(0, this.cosLat - (rowSpan + 2) * radiansPerGrid);
     return (north * north + narrowing * east * east) * 0.99999 > this.reach;
   }
 
@@ -151,7 +151,7 @@ export class NearestSearch<T> {
       const bottom = south + (side >> 1) * size;
       const across = Math.abs(column - left - half);
       const up = Math.abs(row - bottom - half);
-      if (this.isOutOfReach(Math.min(across, WORLD - across) - half, up - half, up + half)) continue;
+      if (this.isOutOfReach(Math.min(across, worldSize - across) - half, up - half, up + half)) continue;
       const link = tree.linkOf(child);
       if (link <= 0) this.scan(child);
       else {
@@ -164,16 +164,16 @@ export class NearestSearch<T> {
   private scan(leaf: number): void {
     const { tree, x, y, z } = this;
     const { slots } = tree;
-    let filled = ((tree.countOf(leaf) + BLOCK - 1) % BLOCK) + 1;
-    for (let block = ~tree.linkOf(leaf); block !== NO_BLOCK; block = tree.olderBlock[block] as number) {
-      for (let slot = block * BLOCK, end = slot + filled; slot < end; slot++) {
+    let filled = ((tree.countOf(leaf) + blockSize - 1) % blockSize) + 1;
+    for (let block = ~tree.linkOf(leaf); block !== noBlock; block = tree.olderBlock[block] as number) {
+      for (let slot = block * blockSize, end = slot + filled; slot < end; slot++) {
         const dx = (slots[4 * slot] as number) - x;
         const dy = (slots[4 * slot + 1] as number) - y;
         const dz = (slots[4 * slot + 2] as number) - z;
         const chord = dx * dx + dy * dy + dz * dz;
         if (chord <= this.reach) this.consider(chord, slot);
       }
-      filled = BLOCK;
+      filled = blockSize;
     }
   }
 

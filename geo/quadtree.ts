@@ -1,22 +1,22 @@
 // The tree lies in a few flat arrays, because a search is ruled by how many pointers it has to follow.
-import { type Point, RADIANS_PER_DEGREE } from './distance.js';
+import { type Point, radiansPerDegree } from './distance.js';
 
 /** The world is a square of 360 degrees, cut into 2^30 columns and rows of about 4 cm. */
-export const WORLD_BITS = 30;
-export const WORLD = 1 << WORLD_BITS;
-export const GRID_PER_DEGREE = WORLD / 360;
-export const BLOCK = 24;
-export const NO_BLOCK = -1;
+export const worldBits = 30;
+export const worldSize = 1 << worldBits;
+export const gridPerDegree = worldSize / 360;
+export const blockSize = 24;
+export const noBlock = -1;
 
-const MERGE_AT = BLOCK / 4;
+const mergeAt = blockSize / 4;
 /** About a metre. Cars at one spot share a leaf, however many they are. */
-const MIN_BITS = 5;
+const minBits = 5;
 /** Where each of an entry's four numbers lies. */
 const [COLUMN, ROW, SLOT, LEAF_BITS] = [0, 1, 2, 3];
-const NO_SLOT = -1;
+const noSlot = -1;
 
 export function gridOf(degrees: number): number {
-  return Math.min(WORLD - 1, (degrees + 180) * GRID_PER_DEGREE) | 0;
+  return Math.min(worldSize - 1, (degrees + 180) * gridPerDegree) | 0;
 }
 
 /** Which child of a square of this size holds a place: bit 1 is north and bit 0 is east. */
@@ -30,8 +30,8 @@ export class Quadtree {
    * Two numbers for each square, from the root at 0: a link and a count. A positive link is where its four
    * children begin. Any other is a leaf's, and is the complement of its newest block, the only one with room.
    */
-  readonly squares: number[] = [~NO_BLOCK, 0];
-  /** In blocks of `BLOCK` slots. For each slot, x, y and z on the unit sphere, and its entry. */
+  readonly squares: number[] = [~noBlock, 0];
+  /** In blocks of `blockSize` slots. For each slot, x, y and z on the unit sphere, and its entry. */
   readonly slots: number[] = [];
   /** For each block, its leaf's next older one. */
   readonly olderBlock: number[] = [];
@@ -44,15 +44,15 @@ export class Quadtree {
     const { entries } = this;
     const column = gridOf(lng);
     const row = gridOf(lat);
-    const cosLat = Math.cos(lat * RADIANS_PER_DEGREE);
-    const x = cosLat * Math.cos(lng * RADIANS_PER_DEGREE);
-    const y = cosLat * Math.sin(lng * RADIANS_PER_DEGREE);
-    const z = Math.sin(lat * RADIANS_PER_DEGREE);
-    if (4 * entry === entries.length) entries.push(0, 0, NO_SLOT, 0);
+    const cosLat = Math.cos(lat * radiansPerDegree);
+    const x = cosLat * Math.cos(lng * radiansPerDegree);
+    const y = cosLat * Math.sin(lng * radiansPerDegree);
+    const z = Math.sin(lat * radiansPerDegree);
+    if (4 * entry === entries.length) entries.push(0, 0, noSlot, 0);
     const slot = this.read(entry, SLOT);
     const moved = (this.read(entry, COLUMN) ^ column) | (this.read(entry, ROW) ^ row);
-    const staysInLeaf = slot !== NO_SLOT && moved >> this.read(entry, LEAF_BITS) === 0;
-    if (slot !== NO_SLOT && !staysInLeaf) this.remove(entry);
+    const staysInLeaf = slot !== noSlot && moved >> this.read(entry, LEAF_BITS) === 0;
+    if (slot !== noSlot && !staysInLeaf) this.remove(entry);
     entries[4 * entry + COLUMN] = column;
     entries[4 * entry + ROW] = row;
     this.fill(staysInLeaf ? slot : this.insert(entry), entry, x, y, z);
@@ -60,13 +60,13 @@ export class Quadtree {
 
   remove(entry: number): void {
     let [square, sparse, sparseBits] = [0, -1, 0];
-    for (let bits = WORLD_BITS; this.linkOf(square) > 0; bits--) {
+    for (let bits = worldBits; this.linkOf(square) > 0; bits--) {
       const left = (this.squares[square + 1] = this.countOf(square) - 1);
-      if (sparse < 0 && left <= MERGE_AT) [sparse, sparseBits] = [square, bits];
+      if (sparse < 0 && left <= mergeAt) [sparse, sparseBits] = [square, bits];
       square = this.childFor(entry, this.linkOf(square), bits);
     }
     this.copy(this.takeLast(square), this.read(entry, SLOT));
-    this.entries[4 * entry + SLOT] = NO_SLOT;
+    this.entries[4 * entry + SLOT] = noSlot;
     if (sparse >= 0) this.merge(sparse, sparseBits);
   }
 
@@ -92,9 +92,9 @@ export class Quadtree {
 
   /** Gives the slot to fill. */
   private insert(entry: number): number {
-    for (let square = 0, bits = WORLD_BITS; ; bits--) {
+    for (let square = 0, bits = worldBits; ; bits--) {
       if (this.linkOf(square) <= 0) {
-        if (this.countOf(square) < BLOCK || bits === MIN_BITS) return this.slotFor(entry, square, bits);
+        if (this.countOf(square) < blockSize || bits === minBits) return this.slotFor(entry, square, bits);
         this.split(square, bits);
       }
       this.squares[square + 1] = this.countOf(square) + 1;
@@ -119,30 +119,30 @@ export class Quadtree {
 
   private slotFor(entry: number, leaf: number, bits: number): number {
     const count = this.countOf(leaf);
-    if (count % BLOCK === 0) {
+    if (count % blockSize === 0) {
       const block = this.freeBlocks.pop() ?? this.addBlock();
       this.olderBlock[block] = ~this.linkOf(leaf);
       this.squares[leaf] = ~block;
     }
     this.squares[leaf + 1] = count + 1;
     this.entries[4 * entry + LEAF_BITS] = bits;
-    return ~this.linkOf(leaf) * BLOCK + (count % BLOCK);
+    return ~this.linkOf(leaf) * blockSize + (count % blockSize);
   }
 
   /** Gives up the leaf's last slot, which can be read until another is filled. */
   private takeLast(leaf: number): number {
     const left = (this.squares[leaf + 1] = this.countOf(leaf) - 1);
     const block = ~this.linkOf(leaf);
-    if (left % BLOCK === 0) {
+    if (left % blockSize === 0) {
       this.squares[leaf] = ~(this.olderBlock[block] as number);
       this.freeBlocks.push(block);
     }
-    return block * BLOCK + (left % BLOCK);
+    return block * blockSize + (left % blockSize);
   }
 
   private addBlock(): number {
-    for (let slot = 0; slot < BLOCK; slot++) this.slots.push(NaN, NaN, NaN, NaN);
-    return this.olderBlock.push(NO_BLOCK) - 1;
+    for (let slot = 0; slot < blockSize; slot++) this.slots.push(NaN, NaN, NaN, NaN);
+    return this.olderBlock.push(noBlock) - 1;
   }
 
   private split(leaf: number, bits: number): void {
@@ -159,7 +159,7 @@ export class Quadtree {
 
   private merge(square: number, bits: number): void {
     const children = this.linkOf(square);
-    this.squares[square] = ~NO_BLOCK;
+    this.squares[square] = ~noBlock;
     this.squares[square + 1] = 0;
     for (let child = children; child < children + 8; child += 2) {
       if (this.linkOf(child) > 0) this.merge(child, bits - 1);

@@ -1,11 +1,11 @@
 import { cellBoundary, cellOf } from './cells.js';
-import { type Point, RADIANS_PER_DEGREE } from './distance.js';
+import { type Point, radiansPerDegree } from './distance.js';
 import { remember } from './remember.js';
 
-const MAX_CELLS = 100_000;
-/** About half a metre. Up to `MAX_LAT`, an edge strays from a straight line by a tenth of that. */
-const MARGIN_DEGREES = 5e-6;
-const MAX_LAT = 75;
+const maxCells = 100_000;
+/** About half a metre. Up to `maxLat`, an edge strays from a straight line by a tenth of that. */
+const marginDegrees = 5e-6;
+const maxLat = 75;
 const nowhere = [0, 0, 1];
 
 const edgesByCell = new Map<string, readonly number[]>();
@@ -13,7 +13,7 @@ const edgesByCell = new Map<string, readonly number[]>();
 /** `cellOf`, but several times quicker for a point that is well inside the likely cell. */
 export function cellNear(point: Point, likelyCell: string): string {
   const edges =
-    edgesByCell.get(likelyCell) ?? remember(edgesByCell, likelyCell, MAX_CELLS, () => edgesOf(likelyCell));
+    edgesByCell.get(likelyCell) ?? remember(edgesByCell, likelyCell, maxCells, () => edgesOf(likelyCell));
   for (let at = 0; at < edges.length; at += 3) {
     const inwards = (edges[at] as number) * point.lat + (edges[at + 1] as number) * point.lng;
     if (!(inwards > (edges[at + 2] as number))) return cellOf(point);
@@ -25,14 +25,14 @@ export function cellNear(point: Point, likelyCell: string): string {
 function edgesOf(cell: string): readonly number[] {
   const corners = cellBoundary(cell);
   const isRegular =
-    corners.length === 6 && corners.every(({ lat, lng }) => Math.abs(lat) < MAX_LAT && Math.abs(lng) < 179.9);
+    corners.length === 6 && corners.every(({ lat, lng }) => Math.abs(lat) < maxLat && Math.abs(lng) < 179.9);
   if (!isRegular) return nowhere;
   return corners.flatMap((from, index) => {
     const to = corners[(index + 1) % corners.length] as Point;
-    const narrowing = Math.cos(from.lat * RADIANS_PER_DEGREE);
+    const narrowing = Math.cos(from.lat * radiansPerDegree);
     const [north, east] = [to.lat - from.lat, (to.lng - from.lng) * narrowing];
     const length = Math.hypot(north, east);
     const [perLat, perLng] = [east / length, (-north / length) * narrowing];
-    return [perLat, perLng, perLat * from.lat + perLng * from.lng + MARGIN_DEGREES];
+    return [perLat, perLng, perLat * from.lat + perLng * from.lng + marginDegrees];
   });
 }

@@ -6,7 +6,7 @@ export interface Fare {
   readonly price: number;
 }
 
-const MULTIPLIER_STEPS = 10_000;
+const multiplierSteps = 10_000;
 
 /** Surge applies after the minimum. Halves round up. */
 export function fareFor(
@@ -20,6 +20,6 @@ export function fareFor(
   const metered =
     (perKm * Math.round(route.meters) * 60 + perMinute * Math.round(route.seconds) * 1000) / 60_000;
   const basePrice = Math.max(minimum, base + Math.round(metered));
-  const price = Math.round((basePrice * Math.round(surgeMultiplier * MULTIPLIER_STEPS)) / MULTIPLIER_STEPS);
+  const price = Math.round((basePrice * Math.round(surgeMultiplier * multiplierSteps)) / multiplierSteps);
   return { basePrice, price };
 }

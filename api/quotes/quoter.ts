@@ -16,13 +16,13 @@ import type { BreakerState } from './routing/guarded-router.js';
 import type { OutsideRouterName, Route, RouterName } from './routing/router.js';
 import { QuoteSigner, type QuotedTrip } from './signed-quote.js';
 
-const QUOTE_TTL_SECONDS = 120;
+const quoteTtlSeconds = 120;
 
 /** Of the 500 ms that a quote may take, the rest is left for answering. */
-const WAITING_MS = 450;
-const MAX_CARS_ROUTED = 3;
+const defaultWaitingMs = 450;
+const maxCarsRouted = 3;
 /** Recorded trips this short are mostly round trips and meter errors, which say nothing of a pickup. */
-const MIN_MODELLED_PICKUP_METERS = 400;
+const minModelledPickupMeters = 400;
 
 export interface QuoterOptions {
   /** The same on every replica. */
@@ -90,7 +90,7 @@ export class Quoter {
   ) {
     this.signer = new QuoteSigner(options.signingKey);
     this.now = options.now ?? Date.now;
-    this.waitingMs = options.waitingMs ?? WAITING_MS;
+    this.waitingMs = options.waitingMs ?? defaultWaitingMs;
     this.routers = new RouterChain(options.routing ?? {}, {
       timeoutMs: this.waitingMs,
       logger: options.logger,
@@ -104,9 +104,9 @@ export class Quoter {
       this.secondsToPickup(trip, market, budget),
     ]);
     const { price, currency, surgeMultiplier, surgeVersion } = priced;
-    const expiresAt = this.now() + QUOTE_TTL_SECONDS * 1000;
+    const expiresAt = this.now() + quoteTtlSeconds * 1000;
     const quote = this.signer.sign({ price, currency, surgeMultiplier, surgeVersion, expiresAt }, trip);
-    return { etaSeconds, ...priced, ttlSeconds: QUOTE_TTL_SECONDS, quote };
+    return { etaSeconds, ...priced, ttlSeconds: quoteTtlSeconds, quote };
   }
 
   /** For a request that brings no quote. */
@@ -176,7 +176,7 @@ export class Quoter {
           near: pickup,
           radiusMeters: market.matching.maxPickupMeters,
           seenSinceMs: this.now() - market.positionTtlSeconds * 1000,
-          limit: MAX_CARS_ROUTED,
+          limit: maxCarsRouted,
           where: ({ status, vehicle }) =>
             status === 'available' && suits(vehicle, { vehicleClass, seats, features }),
         }),
@@ -188,7 +188,7 @@ export class Quoter {
         const { route } = await this.routers.route(car, pickup, budget);
         const meters = distanceMeters(car, pickup);
         const modelled =
-          meters >= MIN_MODELLED_PICKUP_METERS
+          meters >= minModelledPickupMeters
             ? this.modelled(car, pickup, route, this.now(), market)
             : undefined;
         // With nothing better, agree with the offer that the matcher would make.

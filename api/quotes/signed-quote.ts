@@ -2,7 +2,7 @@ import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { Point } from '../../geo/distance.js';
 import { InputError } from '../../schemas/input-error.js';
 
-const FORMAT = 'q1';
+const quoteFormat = 'q1';
 
 /** What a quote buys. It is signed but not carried, so a quote shows no place. */
 export interface QuotedTrip {
@@ -47,7 +47,7 @@ export class QuoteSigner {
     // To a millionth of a degree, which lets a client write the same point with fewer digits.
     const degrees = [pickup.lat, pickup.lng, dropoff?.lat, dropoff?.lng];
     const places = degrees.map((value) => value?.toFixed(6));
-    const signed = JSON.stringify([FORMAT, terms, places, vehicleClass ?? 'standard']);
-    return `${FORMAT}.${terms}.${createHmac('sha256', this.key).update(signed).digest('base64url')}`;
+    const signed = JSON.stringify([quoteFormat, terms, places, vehicleClass ?? 'standard']);
+    return `${quoteFormat}.${terms}.${createHmac('sha256', this.key).update(signed).digest('base64url')}`;
   }
 }

@@ -33,13 +33,13 @@ export function solveAssignment(optionsByRow: readonly (readonly Option[])[]): (
   const unservedCost = (greatest - least + 1) * (seekers.length + 1);
   // Any order gives a best answer. Last first is quicker for widened lists, whose late rows have few rivals.
   for (const seeker of seekers.toReversed()) {
-    seeker.edges.push({ to: newNode(NOBODY), cost: unservedCost });
+    seeker.edges.push({ to: newNode(nobody), cost: unservedCost });
     place(seeker);
   }
-  return rows.map(({ partner }) => (partner && partner.id !== NOBODY ? partner.id : undefined));
+  return rows.map(({ partner }) => (partner && partner.id !== nobody ? partner.id : undefined));
 }
 
-const NOBODY = -1;
+const nobody = -1;
 
 interface Node {
   readonly id: number;

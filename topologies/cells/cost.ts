@@ -8,7 +8,7 @@ export interface CostedCandidate extends Candidate {
   readonly fairnessCreditSeconds: number;
 }
 
-const FULL_CREDIT_IDLE_MS = 10 * 60_000;
+const fullCreditIdleMs = 10 * 60_000;
 
 export function costOf(
   { id, value: car, meters }: Neighbour<Car>,
@@ -18,7 +18,7 @@ export function costOf(
   const pickupEtaSeconds = pickupSeconds(meters, rules);
   const adjusts = rules.policy === 'batch';
   const declineRiskSeconds = adjusts ? rules.declineCostSeconds * share(1 - car.acceptanceRate) : 0;
-  const idleShare = share((now - car.idleSince) / FULL_CREDIT_IDLE_MS);
+  const idleShare = share((now - car.idleSince) / fullCreditIdleMs);
   const fairnessCreditSeconds = adjusts ? rules.fairnessSeconds * idleShare : 0;
   const cost = pickupEtaSeconds + declineRiskSeconds - fairnessCreditSeconds;
   return {

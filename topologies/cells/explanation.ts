@@ -39,7 +39,7 @@ export interface MatchingRound extends Observation {
   readonly rides: readonly ExplainedRide[];
 }
 
-const NEARBY_CARS = 20;
+const nearbyCars = 20;
 
 export function isMatchingRound(observation: Observation): observation is MatchingRound {
   return observation.kind === 'matching-round';
@@ -68,7 +68,7 @@ export function explainRound(seekers: readonly Seeker[], market: Market, ctx: Ce
 
   const rides = seekers.map((seeker): ExplainedRide => {
     const { ride, candidates, choice } = seeker;
-    const nearby = ctx.cars.index.places.nearest(ride.pickup, NEARBY_CARS, 2 * matching.maxPickupMeters);
+    const nearby = ctx.cars.index.places.nearest(ride.pickup, nearbyCars, 2 * matching.maxPickupMeters);
     const distinct = new Map([...nearby, ...candidates].map((car) => [car.id, car]));
     const cars = [...distinct.values()]
       .sort((a, b) => a.meters - b.meters)

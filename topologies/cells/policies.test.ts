@@ -5,7 +5,7 @@ import { distanceMeters, movePoint, type Point } from '../../geo/distance.js';
 import { NearestIndex } from '../../geo/nearest-index.js';
 import { defaultVehicle, suits } from '../../schemas/entities.js';
 import type { Car } from '../../schemas/types.generated.js';
-import { matchBatch, matchNearest, SHORTLIST } from './policies.js';
+import { matchBatch, matchNearest, shortlistLength } from './policies.js';
 import type { Fleet, Seeker } from './seekers.js';
 import type { Demand } from './stores.js';
 
@@ -50,7 +50,7 @@ function match(policy: typeof matchBatch, riders: Party[], drivers: Party[], rev
   };
   const seekers = riders.map(({ at, seats }): Seeker => {
     const ride = { pickup: at, seats, vehicleClass: null, features: [] as readonly string[] } as Demand;
-    return { ride, candidates: fleet.candidatesFor(ride, cars, SHORTLIST), choice: undefined };
+    return { ride, candidates: fleet.candidatesFor(ride, cars, shortlistLength), choice: undefined };
   });
   policy(seekers, fleet);
   expect(cars.size).toBe(drivers.length);

@@ -5,11 +5,11 @@ import { listCandidate, type Fleet, type Seeker } from './seekers.js';
 import { widen } from './widening.js';
 
 /** How many cars are on a ride's list to begin with. */
-export const SHORTLIST = 12;
-const BIDS_PER_CAR = 16;
+export const shortlistLength = 12;
+const bidsPerCar = 16;
 
 /** Too small to outweigh a millimetre for each place in the queue, but it gives a tie to the older ride. */
-const QUEUE_PLACE_SECONDS = 1e-6;
+const queuePlaceSeconds = 1e-6;
 
 /** First come, nearest car. Seekers are oldest first. */
 export function matchNearest(seekers: readonly Seeker[], fleet: Fleet): void {
@@ -30,7 +30,7 @@ export function matchNearest(seekers: readonly Seeker[], fleet: Fleet): void {
 
 /** Serves as many rides as can be served, at the least cost that their lists allow. Seekers are oldest first. */
 export function matchBatch(seekers: readonly Seeker[], fleet: Fleet): void {
-  const isCutShort = seekers.some(({ candidates }) => candidates.length === SHORTLIST);
+  const isCutShort = seekers.some(({ candidates }) => candidates.length === shortlistLength);
   if (isCutShort) widen(seekers, fleet);
 
   const columns = new Map<string, { readonly column: number; readonly bids: Bid[] }>();
@@ -38,7 +38,7 @@ export function matchBatch(seekers: readonly Seeker[], fleet: Fleet): void {
     candidates.map((car): Bid => {
       let rivalry = columns.get(car.id);
       if (!rivalry) columns.set(car.id, (rivalry = { column: columns.size, bids: [] }));
-      const bid = { car, column: rivalry.column, cost: fleet.costOf(car) + place * QUEUE_PLACE_SECONDS };
+      const bid = { car, column: rivalry.column, cost: fleet.costOf(car) + place * queuePlaceSeconds };
       if (car !== choice) rivalry.bids.push(bid);
       return bid;
     }),
@@ -59,6 +59,6 @@ interface Bid {
 }
 
 function keepCheapest(bids: Bid[]): void {
-  if (bids.length <= BIDS_PER_CAR) return;
-  for (const bid of bids.sort((a, b) => a.cost - b.cost).slice(BIDS_PER_CAR)) bid.cost = Infinity;
+  if (bids.length <= bidsPerCar) return;
+  for (const bid of bids.sort((a, b) => a.cost - b.cost).slice(bidsPerCar)) bid.cost = Infinity;
 }

@@ -7,11 +7,11 @@ import { obstacleTo } from './eligibility.js';
 import type { CellsContext, Demand } from './stores.js';
 
 /** The wait for a rider at the edge of `maxPickupMeters`. */
-const LONGEST_YIELD_MS = 3000;
+const longestYieldMs = 3000;
 /** Distances are rounded up to so many steps of the reach, since `shardsWithin` remembers only a few radii. */
-const RADIUS_STEPS = 6;
+const radiusSteps = 6;
 /** No ride has this attempt, so the hold is never taken for a proposal. */
-const NO_ATTEMPT = -1;
+const noAttempt = -1;
 
 /** Holds a car that has just appeared, if another task could have a nearer rider for it. */
 export function yieldToRivals(driverId: string, car: Car, ctx: CellsContext): void {
@@ -23,20 +23,20 @@ export function yieldToRivals(driverId: string, car: Car, ctx: CellsContext): vo
     const [nearest] = pickups.nearest(car, 1, maxPickupMeters, canServe);
     if (!nearest) continue;
     const share = nearest.meters / maxPickupMeters;
-    const radiusMeters = (Math.ceil(share * RADIUS_STEPS) * maxPickupMeters) / RADIUS_STEPS;
+    const radiusMeters = (Math.ceil(share * radiusSteps) * maxPickupMeters) / radiusSteps;
     if (policy !== 'batch' || !hasRivalWithin(car, radiusMeters, ctx)) return;
-    const waitMs = Math.ceil(share * LONGEST_YIELD_MS);
+    const waitMs = Math.ceil(share * longestYieldMs);
     const isSooner = !soonest || (waitMs - soonest.waitMs || (nearest.id < soonest.rideId ? -1 : 1)) < 0;
     if (isSooner) soonest = { waitMs, rideId: nearest.id };
   }
   if (!soonest?.waitMs) return;
-  ctx.holds.put(driverId, { rideId: soonest.rideId, attempt: NO_ATTEMPT });
+  ctx.holds.put(driverId, { rideId: soonest.rideId, attempt: noAttempt });
   ctx.schedule('holdEnd', driverId, ctx.now + soonest.waitMs);
 }
 
 /** A refill keeps such a hold and drops its timer. */
 export function endOrphanedYield(driverId: string, ctx: CellsContext): void {
-  const isYield = ctx.holds.get(driverId)?.attempt === NO_ATTEMPT;
+  const isYield = ctx.holds.get(driverId)?.attempt === noAttempt;
   if (isYield && ctx.deadline('holdEnd', driverId) === undefined) ctx.holds.delete(driverId);
 }
 

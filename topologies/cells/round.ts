@@ -5,13 +5,13 @@ import type { Candidate, Car } from '../../schemas/types.generated.js';
 import { costOf } from './cost.js';
 import { obstacleTo } from './eligibility.js';
 import { explainRound } from './explanation.js';
-import { matchBatch, matchNearest, SHORTLIST } from './policies.js';
+import { matchBatch, matchNearest, shortlistLength } from './policies.js';
 import type { Fleet, Seeker } from './seekers.js';
 import type { CellsContext, Demand } from './stores.js';
 
 /** Long enough for a proposal to become an offer, and for the news of that to come back. */
-export const HOLD_MS = 2000;
-const RUNNERS_UP = 3;
+export const holdMs = 2000;
+const maxRunnersUp = 3;
 
 // A round leaves no waiting ride with a car that could serve it. So the next is called only when a
 // ride or a car changes, and only if that makes such a pair.
@@ -47,7 +47,7 @@ export function runRound(marketId: string, ctx: CellsContext): void {
   const fleet = fleetOf(market, ctx);
   const seekers: Seeker[] = [];
   for (const ride of ctx.demand.index.pickupsByMarket.get(marketId)?.values() ?? []) {
-    const candidates = fleet.candidatesFor(ride, fleet.cars, SHORTLIST);
+    const candidates = fleet.candidatesFor(ride, fleet.cars, shortlistLength);
     if (candidates.length > 0) seekers.push({ ride, candidates, choice: undefined });
   }
   if (seekers.length === 0) return;
@@ -85,11 +85,11 @@ function propose({ ride, candidates, choice }: Seeker, market: Market, ctx: Cell
   }
   const { rideId, attempt } = ride;
   const others = candidates.filter((car) => car !== choice).map(toCandidate);
-  const runnersUp = others.sort((a, b) => a.cost - b.cost).slice(0, RUNNERS_UP);
+  const runnersUp = others.sort((a, b) => a.cost - b.cost).slice(0, maxRunnersUp);
   ctx.demand.delete(rideId);
   ctx.unschedule('demandDeadline', rideId);
   ctx.holds.put(choice.id, { rideId, attempt });
-  ctx.schedule('holdEnd', choice.id, ctx.now + HOLD_MS);
+  ctx.schedule('holdEnd', choice.id, ctx.now + holdMs);
   ctx.send(topics.ridesInbox, {
     type: 'DriverProposed',
     rideId,

@@ -1,4 +1,4 @@
-import { parentCell, SURGE_RESOLUTION } from '../../geo/cells.js';
+import { parentCell, surgeResolution } from '../../geo/cells.js';
 import { NearestIndex } from '../../geo/nearest-index.js';
 import type { Car, DemandOpened } from '../../schemas/types.generated.js';
 import { residentStore, tabledStore, volatileStore } from '../../streams/builder.js';
@@ -28,8 +28,8 @@ export class SightingsBySurgeCell implements StoreIndex<Sighting> {
 
   update(key: string, before: Sighting | undefined, after: Sighting | undefined): void {
     if (before?.cell === after?.cell) return;
-    const from = before && parentCell(before.cell, SURGE_RESOLUTION);
-    const to = after && parentCell(after.cell, SURGE_RESOLUTION);
+    const from = before && parentCell(before.cell, surgeResolution);
+    const to = after && parentCell(after.cell, surgeResolution);
     if (from === to) return;
     if (from !== undefined) {
       const keys = this.keysByCell.get(from);

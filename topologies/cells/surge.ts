@@ -1,13 +1,13 @@
-import { cellCenter, cellOf, parentCell, spreadMeters, SURGE_RESOLUTION } from '../../geo/cells.js';
+import { cellCenter, cellOf, parentCell, spreadMeters, surgeResolution } from '../../geo/cells.js';
 import type { SurgeRules } from '../../schemas/matching-settings.js';
 import { topics } from '../../schemas/topics.js';
 import type { MemoryStore } from '../../streams/types.js';
 import type { CellsContext, Demand, Sighting, SightingsBySurgeCell } from './stores.js';
 
 /** The weight of the newest ratio in an EWMA that spans three windows: 2 / (3 + 1). */
-const SMOOTHING = 0.5;
-const IDLE_WINDOWS = 5;
-const FRESH_SLIDES = 3;
+const smoothing = 0.5;
+const idleWindows = 5;
+const freshSlides = 3;
 
 /**
  * A ride counts from when it began to search, so no later attempt can count it again. Only the owner of
@@ -17,7 +17,7 @@ export function countRequest({ rideId, marketId, pickup, waitingSince }: Demand,
   const rules = ctx.settings.index.market(marketId).surge;
   if (rules.maxMultiplier === 1 || waitingSince < windowStart(rules, ctx) || ctx.requests.get(rideId)) return;
   const cell = cellOf(pickup);
-  const surgeCell = parentCell(cell, SURGE_RESOLUTION);
+  const surgeCell = parentCell(cell, surgeResolution);
   ctx.requests.put(rideId, { cell, seenAt: waitingSince });
   if (ctx.surge.get(surgeCell)) return;
   ctx.surge.put(surgeCell, { marketId, smoothedRatio: 1, demand: 0, lastRequestAt: ctx.now });
@@ -42,17 +42,17 @@ export function slideWindow(cell: string, ctx: CellsContext): void {
   if (demand > 0 || before.demand > 0) {
     const supply = countCarsSince(cell, since, ctx) + countSince(ctx.departed, cell, since);
     const ratio = demand / Math.max(supply, 1);
-    const smoothedRatio = demand === 0 ? 1 : SMOOTHING * ratio + (1 - SMOOTHING) * before.smoothedRatio;
+    const smoothedRatio = demand === 0 ? 1 : smoothing * ratio + (1 - smoothing) * before.smoothedRatio;
     const multiplier = ratio > 1 ? multiplierFor(smoothedRatio, rules) : 1;
     ctx.surge.put(cell, { marketId, smoothedRatio, demand, lastRequestAt });
     // The clock outlives a cell's state, as a counter would not, and no two slides share an instant.
     const version = ctx.now;
-    const expiresAt = ctx.now + FRESH_SLIDES * rules.slideSeconds * 1000;
+    const expiresAt = ctx.now + freshSlides * rules.slideSeconds * 1000;
     const reading = { cell, version, marketId, multiplier, supply, demand, expiresAt };
     ctx.send(topics.surgeOutputs, { type: 'SurgeEvent', id: `${cell}-${version}`, at: ctx.now, ...reading });
   }
 
-  if (ctx.now - lastRequestAt >= IDLE_WINDOWS * rules.windowSeconds * 1000) ctx.surge.delete(cell);
+  if (ctx.now - lastRequestAt >= idleWindows * rules.windowSeconds * 1000) ctx.surge.delete(cell);
   else scheduleSlide(cell, rules, ctx);
 }
 
@@ -71,8 +71,8 @@ function countSince(
 
 function countCarsSince(cell: string, since: number, ctx: CellsContext): number {
   const counts = (car: Sighting): boolean =>
-    car.seenAt >= since && parentCell(car.cell, SURGE_RESOLUTION) === cell;
-  return ctx.cars.index.places.nearest(cellCenter(cell), Infinity, spreadMeters(SURGE_RESOLUTION), counts)
+    car.seenAt >= since && parentCell(car.cell, surgeResolution) === cell;
+  return ctx.cars.index.places.nearest(cellCenter(cell), Infinity, spreadMeters(surgeResolution), counts)
     .length;
 }
 

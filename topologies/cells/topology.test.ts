@@ -5,7 +5,7 @@ import { defaultVehicle } from '../../schemas/entities.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import { CellsAlone, east, squareAround, venue } from '../../test/support/cells-alone.js';
 import { isMatchingRound } from './explanation.js';
-import { HOLD_MS } from './round.js';
+import { holdMs } from './round.js';
 
 describe('choosing a car', () => {
   test('a lone request is answered at once, with its runners-up', () => {
@@ -153,7 +153,7 @@ describe('waiting', () => {
     city.car('ana', east(100));
     city.request('first', venue);
     city.request('second', venue);
-    city.driver.advance(HOLD_MS - 1);
+    city.driver.advance(holdMs - 1);
     city.car('ana', east(110));
     expect(city.pairs()).toEqual(['first:ana']);
     city.driver.advance(2);

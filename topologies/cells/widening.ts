@@ -3,8 +3,8 @@ import type { Car } from '../../schemas/types.generated.js';
 import { listCandidate, type Fleet, type Seeker } from './seekers.js';
 
 /** A spare lets the solver improve on the order of arrival. More of them cost time and gain little. */
-const FREE_CARS_LISTED = 2;
-const CARS_PER_LOOK = 4;
+const freeCarsListed = 2;
+const carsPerLook = 4;
 
 /**
  * In a crowd every list names the same few cars. This adds just enough others that the lists hold a
@@ -51,8 +51,8 @@ class Pool {
     const tried: Neighbour<Car>[] = [];
     const chain: Link[] = [{ seeker }];
     for (let link = chain.at(-1); link; link = chain.at(-1)) {
-      const cars = this.fleet.candidatesFor(link.seeker.ride, this.taken, CARS_PER_LOOK);
-      if (cars.length < CARS_PER_LOOK) chain.pop();
+      const cars = this.fleet.candidatesFor(link.seeker.ride, this.taken, carsPerLook);
+      if (cars.length < carsPerLook) chain.pop();
       for (const car of cars) {
         this.taken.delete(car.id);
         tried.push(car);
@@ -71,7 +71,7 @@ class Pool {
   private takeFreeCar(link: Link): boolean {
     const { seeker } = link;
     if (this.outOfFreeCars.has(seeker)) return false;
-    const cars = this.fleet.candidatesFor(seeker.ride, this.fleet.cars, FREE_CARS_LISTED);
+    const cars = this.fleet.candidatesFor(seeker.ride, this.fleet.cars, freeCarsListed);
     if (!cars[0]) {
       this.outOfFreeCars.add(seeker);
       return false;

@@ -7,9 +7,9 @@ export interface Estimate extends Point {
 }
 
 /** Keeps a parked car's estimate open to correction. */
-const CREEP_SQUARE_METERS_PER_SECOND = 1;
+const creepSquareMetersPerSecond = 1;
 /** The share of a step along the reported heading that may be wrong. */
-const DEAD_RECKONING_ERROR = 0.3;
+const deadReckoningError = 0.3;
 
 /**
  * One Kalman step on position. It carries no velocity of its own, which is what overshoots when a car
@@ -29,8 +29,8 @@ export function smooth(previous: Estimate | undefined, fix: Fix, elapsedMs: numb
 
   // A miss that the fix's error cannot explain is motion, and has to be followed at once.
   const surprise = Math.max(0, missMeters ** 2 - 2 * fixVariance);
-  const motion = (steered ? DEAD_RECKONING_ERROR * stepMeters : stepMeters) ** 2;
-  const variance = previous.variance + CREEP_SQUARE_METERS_PER_SECOND * seconds + motion + surprise;
+  const motion = (steered ? deadReckoningError * stepMeters : stepMeters) ** 2;
+  const variance = previous.variance + creepSquareMetersPerSecond * seconds + motion + surprise;
   const gain = variance / (variance + fixVariance);
   const { lat, lng } = interpolate(predicted, fix, gain);
   return { lat, lng, variance: gain * fixVariance };

@@ -37,25 +37,25 @@ export interface Filtered {
   readonly verdict: Verdict;
 }
 
-const MAX_SPEED_METERS_PER_MS = 60 / 1000;
-const AGREEING_JUMPS_TO_RELOCATE = 3;
-const JUMPS_TO_RELOCATE = 6;
+const maxSpeedMetersPerMs = 60 / 1000;
+const agreeingJumpsToRelocate = 3;
+const jumpsToRelocate = 6;
 /** Any earlier `ts` is in seconds. */
-const MIN_TS = 1e11;
-const USELESS_ACCURACY_METERS = 1000;
-const POOR_ACCURACY_METERS = 100;
-const POOR_FIX_WAIT_MS = 15_000;
+const minTs = 1e11;
+const uselessAccuracyMeters = 1000;
+const poorAccuracyMeters = 100;
+const poorFixWaitMs = 15_000;
 /** Fixes that arrive closer together than this were queued, so their arrival does not time them. */
-const BURST_MS = 500;
-const MIN_QUEUED_INTERVAL_MS = 5000;
-const WILD_CLOCK_MS = 30 * 60_000;
-const CLOCK_STEP_PROOF_MS = 3000;
+const burstMs = 500;
+const minQueuedIntervalMs = 5000;
+const wildClockMs = 30 * 60_000;
+const clockStepProofMs = 3000;
 
 /** Folds one fix into a driver's track. The position changes only on `accepted` and `relocated`. */
 export function filterFix(track: Track | undefined, fix: Fix, receivedAtMs: number): Filtered {
   if (!isValid(fix)) return { track, verdict: 'invalid' };
   const accuracyMeters = fix.accuracy ?? 0;
-  if (accuracyMeters > USELESS_ACCURACY_METERS) return { track, verdict: 'inaccurate' };
+  if (accuracyMeters > uselessAccuracyMeters) return { track, verdict: 'inaccurate' };
   const seen: Sighting = { lat: fix.lat, lng: fix.lng, ts: fix.ts, receivedAtMs };
   if (!track) return { track: trackFrom(smooth(undefined, fix, 0), seen, 0), verdict: 'accepted' };
 
@@ -64,17 +64,17 @@ export function filterFix(track: Track | undefined, fix: Fix, receivedAtMs: numb
   if (fix.ts !== null && last.ts !== null) {
     if (fix.ts === last.ts && unmoved) return drop(track, seen, 'duplicate', { rival: null, late: null });
     if (fix.ts < last.ts && !clockWentBack(track, last.ts, fix.ts, receivedAtMs)) {
-      const runGoesOn = track.late && receivedAtMs - track.late.receivedAtMs < CLOCK_STEP_PROOF_MS;
+      const runGoesOn = track.late && receivedAtMs - track.late.receivedAtMs < clockStepProofMs;
       return drop(track, seen, 'out-of-order', runGoesOn ? {} : { late: { ts: fix.ts, receivedAtMs } });
     }
   }
 
   const sinceLastMs = receivedAtMs - last.receivedAtMs;
-  if (accuracyMeters > POOR_ACCURACY_METERS && sinceLastMs < POOR_FIX_WAIT_MS) {
+  if (accuracyMeters > poorAccuracyMeters && sinceLastMs < poorFixWaitMs) {
     return drop(track, seen, 'inaccurate', {});
   }
 
-  const silenceMs = sinceLastMs < BURST_MS ? track.silenceMs : sinceLastMs;
+  const silenceMs = sinceLastMs < burstMs ? track.silenceMs : sinceLastMs;
   const elapsedMs = elapsedBetween(last, seen, silenceMs);
   if (!isReachable(last, fix, elapsedMs)) return judgeJump(track, fix, seen);
   // A phone that repeats a position to the last digit has settled on it.
@@ -84,7 +84,7 @@ export function filterFix(track: Track | undefined, fix: Fix, receivedAtMs: numb
 
 function isValid({ lat, lng, ts }: Fix): boolean {
   if (!Number.isFinite(lat) || !Number.isFinite(lng) || (lat === 0 && lng === 0)) return false;
-  return Math.abs(lat) <= 90 && Math.abs(lng) <= 180 && (ts === null || (ts >= MIN_TS && ts < Infinity));
+  return Math.abs(lat) <= 90 && Math.abs(lng) <= 180 && (ts === null || (ts >= minTs && ts < Infinity));
 }
 
 function trackFrom({ lat, lng, variance }: Estimate, last: Sighting, silenceMs: number): Track {
@@ -98,21 +98,21 @@ function drop(track: Track, seen: Sighting, verdict: Verdict, evidence: Partial<
 /** Tells a corrected clock from a backlog: a backlog is recent, and arrives faster than it was recorded. */
 function clockWentBack({ late }: Track, lastTs: number, ts: number, receivedAtMs: number): boolean {
   const stepMs = lastTs - ts;
-  if (stepMs > WILD_CLOCK_MS && Math.abs(ts - receivedAtMs) < stepMs / 2) return true;
+  if (stepMs > wildClockMs && Math.abs(ts - receivedAtMs) < stepMs / 2) return true;
   if (!late) return false;
   const waitedMs = receivedAtMs - late.receivedAtMs;
-  return waitedMs >= CLOCK_STEP_PROOF_MS && Math.abs(ts - late.ts - waitedMs) <= waitedMs / 4;
+  return waitedMs >= clockStepProofMs && Math.abs(ts - late.ts - waitedMs) <= waitedMs / 4;
 }
 
 function elapsedBetween(from: Sighting, to: Sighting, silenceMs: number): number {
   if (from.ts !== null && to.ts !== null && to.ts > from.ts) return to.ts - from.ts;
   const waitedMs = to.receivedAtMs - from.receivedAtMs;
-  return waitedMs >= BURST_MS ? waitedMs : Math.max(silenceMs, MIN_QUEUED_INTERVAL_MS);
+  return waitedMs >= burstMs ? waitedMs : Math.max(silenceMs, minQueuedIntervalMs);
 }
 
 function isReachable(from: Point, fix: Fix, elapsedMs: number): boolean {
   const errorMeters = fix.accuracy !== null && fix.accuracy > 0 ? fix.accuracy : 0;
-  return distanceMeters(from, fix) <= MAX_SPEED_METERS_PER_MS * elapsedMs + errorMeters;
+  return distanceMeters(from, fix) <= maxSpeedMetersPerMs * elapsedMs + errorMeters;
 }
 
 /** One jump is noise. Several in a row mean that the track is the one in the wrong place. */
@@ -121,7 +121,7 @@ function judgeJump(track: Track, fix: Fix, seen: Sighting): Filtered {
   const agrees = rival !== null && isReachable(rival, fix, elapsedBetween(rival, seen, silenceMs));
   const agreeing = agrees ? rival.agreeing + 1 : 1;
   const run = (rival?.run ?? 0) + 1;
-  if (agreeing < AGREEING_JUMPS_TO_RELOCATE && run < JUMPS_TO_RELOCATE) {
+  if (agreeing < agreeingJumpsToRelocate && run < jumpsToRelocate) {
     return drop(track, seen, 'jump', { rival: { ...seen, run, agreeing } });
   }
   return { track: trackFrom(smooth(undefined, fix, 0), seen, silenceMs), verdict: 'relocated' };

@@ -1,16 +1,16 @@
-import { LEAF_UNIT, LEAVES_PER_TREE, TREE_DEPTH, type Forest } from './forest.js';
+import { leafUnit, leavesPerTree, treeDepth, type Forest } from './forest.js';
 
-const BINS = 64;
-const MAX_TREES = 500;
-const LEARNING_RATE = 0.11;
+const binCount = 64;
+const defaultMaxTrees = 500;
+const learningRate = 0.11;
 /** Errors beyond this pull no harder, so that the fit follows the median and shrugs off dirty rows. */
-const ERROR_CLIP = 0.2;
+const errorClip = 0.2;
 /** A leaf is shrunk as if it held this many more examples with no error. */
-const LEAF_PRIOR = 20;
-const FEATURE_SHARE = 0.3;
-const MAX_ROWS_PER_TREE = 10_000;
+const leafPrior = 20;
+const featureShare = 0.3;
+const maxRowsPerTree = 10_000;
 /** With unseen examples to judge by, training ends after this many trees without a gain on them. */
-const PATIENCE_TREES = 80;
+const patienceTrees = 80;
 
 export interface Example {
   readonly inputs: Float32Array;
@@ -37,7 +37,7 @@ export function fixedRandom(): () => number {
 }
 
 /** Fits the examples. The last `heldOut` of them are not learned from, and only say when to stop. */
-export function fitForest(examples: readonly Example[], heldOut: number, maxTrees = MAX_TREES): Forest {
+export function fitForest(examples: readonly Example[], heldOut: number, maxTrees = defaultMaxTrees): Forest {
   const seen = examples.length - heldOut;
   const random = fixedRandom();
   const features = Array.from(examples[0]?.inputs ?? [], (_, index) => toBins(examples, index));
@@ -54,15 +54,15 @@ export function fitForest(examples: readonly Example[], heldOut: number, maxTree
     for (let row = seen; row < errors.length; row++)
       error += Math.abs(errors[row] ?? 0) * (weights[row] ?? 0);
     if (heldOut === 0 || error < best.error) best = { trees: tree, error };
-    if (tree === maxTrees || tree - best.trees >= PATIENCE_TREES) break;
+    if (tree === maxTrees || tree - best.trees >= patienceTrees) break;
 
     for (let row = 0; row < seen; row++) {
-      pulls[row] = Math.max(-ERROR_CLIP, Math.min(ERROR_CLIP, errors[row] ?? 0)) * (weights[row] ?? 0);
+      pulls[row] = Math.max(-errorClip, Math.min(errorClip, errors[row] ?? 0)) * (weights[row] ?? 0);
     }
     const sample = sampleRows(seen, random);
     leafOf.fill(0);
-    for (let level = 0; level < TREE_DEPTH; level++) {
-      const offered = features.filter((_, index) => index === 0 || random() < FEATURE_SHARE);
+    for (let level = 0; level < treeDepth; level++) {
+      const offered = features.filter((_, index) => index === 0 || random() < featureShare);
       const { feature, bin } = offered
         .map((candidate) => ({
           feature: candidate,
@@ -75,23 +75,23 @@ export function fitForest(examples: readonly Example[], heldOut: number, maxTree
     }
     forest.leaves.push(...fitLeaves(leafOf, pulls, weights, errors));
   }
-  forest.features.length = forest.thresholds.length = best.trees * TREE_DEPTH;
-  forest.leaves.length = best.trees * LEAVES_PER_TREE;
+  forest.features.length = forest.thresholds.length = best.trees * treeDepth;
+  forest.leaves.length = best.trees * leavesPerTree;
   return forest;
 }
 
 function toBins(examples: readonly Example[], index: number): Feature {
   const values = Float32Array.from(examples, ({ inputs }) => inputs[index] ?? 0);
   const sorted = values.toSorted();
-  const thresholds = Array.from({ length: BINS - 1 }, (_, bin) => {
+  const thresholds = Array.from({ length: binCount - 1 }, (_, bin) => {
     // Crowded towards both ends, where the airports and the long trips are.
-    const rank = (1 - Math.cos((Math.PI * (bin + 1)) / BINS)) / 2;
+    const rank = (1 - Math.cos((Math.PI * (bin + 1)) / binCount)) / 2;
     return Number((sorted[Math.floor(rank * sorted.length)] ?? 0).toPrecision(5));
   });
   const bins = new Uint8Array(values.length);
   values.forEach((value, row) => {
     let bin = 0;
-    for (let step = BINS / 2; step >= 1; step /= 2)
+    for (let step = binCount / 2; step >= 1; step /= 2)
       if (value > (thresholds[bin + step - 1] ?? 0)) bin += step;
     bins[row] = bin;
   });
@@ -99,14 +99,14 @@ function toBins(examples: readonly Example[], index: number): Feature {
 }
 
 function sampleRows(rows: number, random: () => number): Int32Array {
-  const sample = new Int32Array(Math.min(MAX_ROWS_PER_TREE, Math.ceil(rows / 2)));
+  const sample = new Int32Array(Math.min(maxRowsPerTree, Math.ceil(rows / 2)));
   const stride = rows / sample.length;
   for (let at = 0; at < sample.length; at++) sample[at] = Math.floor((at + random()) * stride);
   return sample;
 }
 
-const histogram = new Float64Array(LEAVES_PER_TREE * BINS);
-const gains = new Float64Array(BINS - 1);
+const histogram = new Float64Array(leavesPerTree * binCount);
+const gains = new Float64Array(binCount - 1);
 
 /** The threshold that best splits all of a level's leaves at once. */
 function bestCut(
@@ -117,33 +117,33 @@ function bestCut(
   level: number,
 ): { bin: number; gain: number } {
   // A running pull and a count for each leaf and bin, side by side.
-  const used = 2 * BINS * (1 << level);
+  const used = 2 * binCount * (1 << level);
   histogram.fill(0, 0, used);
   for (let at = 0; at < sample.length; at++) {
     const row = sample[at] ?? 0;
-    const slot = 2 * ((leafOf[row] ?? 0) * BINS + (bins[row] ?? 0));
+    const slot = 2 * ((leafOf[row] ?? 0) * binCount + (bins[row] ?? 0));
     histogram[slot] = (histogram[slot] ?? 0) + (pulls[row] ?? 0);
     histogram[slot + 1] = (histogram[slot + 1] ?? 0) + 1;
   }
   gains.fill(0);
-  for (let first = 0; first < used; first += 2 * BINS) {
-    const last = first + 2 * BINS - 2;
+  for (let first = 0; first < used; first += 2 * binCount) {
+    const last = first + 2 * binCount - 2;
     for (let slot = first + 2; slot <= last + 1; slot++) {
       histogram[slot] = (histogram[slot] ?? 0) + (histogram[slot - 2] ?? 0);
     }
-    for (let bin = 0; bin < BINS - 1; bin++) {
+    for (let bin = 0; bin < binCount - 1; bin++) {
       const pullBelow = histogram[first + 2 * bin] ?? 0;
       const countBelow = histogram[first + 2 * bin + 1] ?? 0;
       const pullAbove = (histogram[last] ?? 0) - pullBelow;
       const countAbove = (histogram[last + 1] ?? 0) - countBelow;
       gains[bin] =
         (gains[bin] ?? 0) +
-        (pullBelow * pullBelow) / (countBelow + LEAF_PRIOR) +
-        (pullAbove * pullAbove) / (countAbove + LEAF_PRIOR);
+        (pullBelow * pullBelow) / (countBelow + leafPrior) +
+        (pullAbove * pullAbove) / (countAbove + leafPrior);
     }
   }
   let bin = 0;
-  for (let other = 1; other < BINS - 1; other++) if ((gains[other] ?? 0) > (gains[bin] ?? 0)) bin = other;
+  for (let other = 1; other < binCount - 1; other++) if ((gains[other] ?? 0) > (gains[bin] ?? 0)) bin = other;
   return { bin, gain: gains[bin] ?? 0 };
 }
 
@@ -159,8 +159,8 @@ function fitLeaves(
   weights: Float64Array,
   errors: Float64Array,
 ): number[] {
-  const pullSums = new Float64Array(LEAVES_PER_TREE);
-  const weightSums = new Float64Array(LEAVES_PER_TREE).fill(LEAF_PRIOR);
+  const pullSums = new Float64Array(leavesPerTree);
+  const weightSums = new Float64Array(leavesPerTree).fill(leafPrior);
   for (let row = 0; row < pulls.length; row++) {
     const leaf = leafOf[row] ?? 0;
     pullSums[leaf] = (pullSums[leaf] ?? 0) + (pulls[row] ?? 0);
@@ -168,10 +168,10 @@ function fitLeaves(
   }
   // Clipping halves a typical pull, hence the 2.
   const leaves = Int32Array.from(pullSums, (pull, leaf) =>
-    Math.round((2 * LEARNING_RATE * pull) / (weightSums[leaf] ?? 1) / LEAF_UNIT),
+    Math.round((2 * learningRate * pull) / (weightSums[leaf] ?? 1) / leafUnit),
   );
   for (let row = 0; row < errors.length; row++) {
-    errors[row] = (errors[row] ?? 0) - (leaves[leafOf[row] ?? 0] ?? 0) * LEAF_UNIT;
+    errors[row] = (errors[row] ?? 0) - (leaves[leafOf[row] ?? 0] ?? 0) * leafUnit;
   }
   return [...leaves];
 }

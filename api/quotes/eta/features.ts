@@ -1,4 +1,4 @@
-import { distanceMeters, RADIANS_PER_DEGREE, wrapLongitude, type Point } from '../../../geo/distance.js';
+import { distanceMeters, radiansPerDegree, wrapLongitude, type Point } from '../../../geo/distance.js';
 
 /** All that is known of a drive before it starts. */
 export interface Drive {
@@ -9,18 +9,18 @@ export interface Drive {
 }
 
 /** Trees cut along axes, and streets and rivers run every way, so places are given along six directions. */
-const AXES = [0, 30, 60, 90, 120, 150].map((degrees) => ({
-  east: Math.cos(degrees * RADIANS_PER_DEGREE),
-  north: Math.sin(degrees * RADIANS_PER_DEGREE),
+const axes = [0, 30, 60, 90, 120, 150].map((degrees) => ({
+  east: Math.cos(degrees * radiansPerDegree),
+  north: Math.sin(degrees * radiansPerDegree),
 }));
 
-const HOUR_MS = 3_600_000;
-const GENERAL_FEATURES = 8;
-export const FEATURE_COUNT = GENERAL_FEATURES + 4 * AXES.length;
+const hourMs = 3_600_000;
+const generalFeatures = 8;
+export const featureCount = generalFeatures + 4 * axes.length;
 
 /** The model's inputs. Their meaning and order are part of the model file's format. */
 export function writeFeatures(drive: Drive, routerSeconds: number, center: Point, into: Float32Array): void {
-  const narrowing = Math.cos(center.lat * RADIANS_PER_DEGREE);
+  const narrowing = Math.cos(center.lat * radiansPerDegree);
   const fromEast = wrapLongitude(drive.pickup.lng - center.lng) * narrowing;
   const fromNorth = drive.pickup.lat - center.lat;
   const toEast = wrapLongitude(drive.dropoff.lng - center.lng) * narrowing;
@@ -29,7 +29,7 @@ export function writeFeatures(drive: Drive, routerSeconds: number, center: Point
   const meters = distanceMeters(drive.pickup, drive.dropoff);
 
   // The day turns at 04:00, which keeps a night out in one piece. Monday is day 0, and 1970 began on day 3.
-  const hours = drive.localMs / HOUR_MS - 4;
+  const hours = drive.localMs / hourMs - 4;
   const day = Math.floor(hours / 24);
   const hour = hours - day * 24;
   const weekday = (((day + 3) % 7) + 7) % 7;
@@ -42,8 +42,8 @@ export function writeFeatures(drive: Drive, routerSeconds: number, center: Point
   into[5] = Math.abs(hour - 9);
   into[6] = Math.hypot(fromEast, fromNorth);
   into[7] = Math.hypot(toEast, toNorth);
-  let at = GENERAL_FEATURES;
-  for (const { east, north } of AXES) {
+  let at = generalFeatures;
+  for (const { east, north } of axes) {
     const from = fromEast * east + fromNorth * north;
     const to = toEast * east + toNorth * north;
     into[at++] = from;

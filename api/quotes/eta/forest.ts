@@ -1,8 +1,8 @@
-export const TREE_DEPTH = 6;
-export const LEAVES_PER_TREE = 1 << TREE_DEPTH;
+export const treeDepth = 6;
+export const leavesPerTree = 1 << treeDepth;
 
 /** Leaves are stored as whole multiples of this, which keeps the file small. */
-export const LEAF_UNIT = 1e-4;
+export const leafUnit = 1e-4;
 
 /**
  * Boosted symmetric trees: all nodes on one level of a tree ask the same question, so the answers
@@ -10,22 +10,22 @@ export const LEAF_UNIT = 1e-4;
  */
 export interface Forest {
   readonly bias: number;
-  /** `TREE_DEPTH` entries a tree, here and in `thresholds`. */
+  /** `treeDepth` entries a tree, here and in `thresholds`. */
   readonly features: readonly number[];
   readonly thresholds: readonly number[];
-  /** `LEAVES_PER_TREE` entries a tree. */
+  /** `leavesPerTree` entries a tree. */
   readonly leaves: readonly number[];
 }
 
 export function predict(forest: Forest, inputs: Float32Array): number {
   const { features, thresholds, leaves } = forest;
   let sum = 0;
-  for (let question = 0, firstLeaf = 0; firstLeaf < leaves.length; firstLeaf += LEAVES_PER_TREE) {
+  for (let question = 0, firstLeaf = 0; firstLeaf < leaves.length; firstLeaf += leavesPerTree) {
     let leaf = 0;
-    for (let level = 0; level < TREE_DEPTH; level++, question++) {
+    for (let level = 0; level < treeDepth; level++, question++) {
       leaf = 2 * leaf + +((inputs[features[question] ?? 0] ?? 0) > (thresholds[question] ?? 0));
     }
     sum += leaves[firstLeaf + leaf] ?? 0;
   }
-  return forest.bias + sum * LEAF_UNIT;
+  return forest.bias + sum * leafUnit;
 }

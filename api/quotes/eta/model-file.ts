@@ -1,10 +1,10 @@
 import { readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { InputError } from '../../../schemas/input-error.js';
-import { FEATURE_COUNT } from './features.js';
-import { LEAVES_PER_TREE, TREE_DEPTH, type Forest } from './forest.js';
-import { EtaModel, MODEL_FORMAT, MODEL_VERSION, type EtaModelData } from './model.js';
+import { featureCount } from './features.js';
+import { leavesPerTree, treeDepth, type Forest } from './forest.js';
+import { EtaModel, modelFormat, modelVersion, type EtaModelData } from './model.js';
 
-const MAX_FILE_BYTES = 16 << 20;
+const maxFileBytes = 16 << 20;
 
 /** Replaces the file in one step, so that a server starting meanwhile never reads half a model. */
 export async function saveEtaModel(path: string, model: EtaModel): Promise<void> {
@@ -23,7 +23,7 @@ export async function loadEtaModel(path: string): Promise<EtaModel> {
   let fault: string | undefined;
   try {
     const file = await stat(path);
-    if (!file.isFile() || file.size > MAX_FILE_BYTES) throw new Error('it is not a file of at most 16 MiB');
+    if (!file.isFile() || file.size > maxFileBytes) throw new Error('it is not a file of at most 16 MiB');
     const data = JSON.parse((await readFile(path, 'utf8')).trim()) as EtaModelData | null;
     fault = faultIn(data);
     if (data && !fault) return new EtaModel(data);
@@ -34,9 +34,9 @@ export async function loadEtaModel(path: string): Promise<EtaModel> {
 }
 
 function faultIn(data: Partial<EtaModelData> | null): string | undefined {
-  if (data?.format !== MODEL_FORMAT) return 'it was not written by `hailstream eta train`';
-  if (data.version !== MODEL_VERSION) {
-    return `it has format version ${data.version} and this release reads ${MODEL_VERSION}, so train it again`;
+  if (data?.format !== modelFormat) return 'it was not written by `hailstream eta train`';
+  if (data.version !== modelVersion) {
+    return `it has format version ${data.version} and this release reads ${modelVersion}, so train it again`;
   }
   const isWhole =
     areNumbers([data.center?.lat, data.center?.lng, data.trips]) &&
@@ -55,11 +55,11 @@ function isForest(forest: Partial<Forest> | null | undefined): boolean {
   if (!Number.isFinite(bias) || !areNumbers(features) || !areNumbers(thresholds) || !areNumbers(leaves)) {
     return false;
   }
-  const trees = leaves.length / LEAVES_PER_TREE;
+  const trees = leaves.length / leavesPerTree;
   return (
     Number.isInteger(trees) &&
-    features.length === trees * TREE_DEPTH &&
+    features.length === trees * treeDepth &&
     thresholds.length === features.length &&
-    features.every((index) => Number.isInteger(index) && index >= 0 && index < FEATURE_COUNT)
+    features.every((index) => Number.isInteger(index) && index >= 0 && index < featureCount)
   );
 }

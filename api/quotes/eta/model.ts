@@ -1,21 +1,21 @@
 import { wrapLongitude, type Point } from '../../../geo/distance.js';
 import { straightLineRoute, type Route } from '../routing/router.js';
-import { FEATURE_COUNT, writeFeatures, type Drive } from './features.js';
+import { featureCount, writeFeatures, type Drive } from './features.js';
 import { predict, type Forest } from './forest.js';
 
-export const MODEL_FORMAT = 'hailstream-eta';
-export const MODEL_VERSION = 1;
+export const modelFormat = 'hailstream-eta';
+export const modelVersion = 1;
 
 /** Added to a router's time before it is scaled, since even a drive of no length takes a while. */
-export const OVERHEAD_SECONDS = 120;
+export const overheadSeconds = 120;
 
-const SQUARES_PER_DEGREE = 10;
-const MAX_LOG_RATIO = Math.log(20);
+const squaresPerDegree = 10;
+const maxLogRatio = Math.log(20);
 
-/** Each forest predicts log(real time / (its router's time + OVERHEAD_SECONDS)). */
+/** Each forest predicts log(real time / (its router's time + overheadSeconds)). */
 export interface EtaModelData {
-  readonly format: typeof MODEL_FORMAT;
-  readonly version: typeof MODEL_VERSION;
+  readonly format: typeof modelFormat;
+  readonly version: typeof modelVersion;
   readonly trips: number;
   readonly center: Point;
   /** The squares of the map in or next to which a training trip began or ended. */
@@ -26,14 +26,14 @@ export interface EtaModelData {
 
 /** The number of the point's 0.1° square, or of the one so many squares north and east of it. */
 export function squareOf({ lat, lng }: Point, north = 0, east = 0): number {
-  const row = Math.floor((lat + 90) * SQUARES_PER_DEGREE) + north;
-  const column = Math.floor((wrapLongitude(lng + east / SQUARES_PER_DEGREE) + 180) * SQUARES_PER_DEGREE);
-  return row * 400 * SQUARES_PER_DEGREE + column;
+  const row = Math.floor((lat + 90) * squaresPerDegree) + north;
+  const column = Math.floor((wrapLongitude(lng + east / squaresPerDegree) + 180) * squaresPerDegree);
+  return row * 400 * squaresPerDegree + column;
 }
 
 export class EtaModel {
   private readonly squares: ReadonlySet<number>;
-  private readonly inputs = new Float32Array(FEATURE_COUNT);
+  private readonly inputs = new Float32Array(featureCount);
 
   constructor(readonly data: EtaModelData) {
     this.squares = new Set(data.squares);
@@ -56,7 +56,7 @@ export class EtaModel {
         ? [osrm, route]
         : [straightLine, straightLineRoute(drive.pickup, drive.dropoff)];
     writeFeatures(drive, seconds, center, this.inputs);
-    const logRatio = Math.max(-MAX_LOG_RATIO, Math.min(MAX_LOG_RATIO, predict(forest, this.inputs)));
-    return (seconds + OVERHEAD_SECONDS) * Math.exp(logRatio);
+    const logRatio = Math.max(-maxLogRatio, Math.min(maxLogRatio, predict(forest, this.inputs)));
+    return (seconds + overheadSeconds) * Math.exp(logRatio);
   }
 }

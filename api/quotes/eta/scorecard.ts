@@ -1,8 +1,8 @@
 import { distanceMeters } from '../../../geo/distance.js';
 import type { PastDrive } from './train.js';
 
-const STEPS_PER_E = 1000;
-const MAX_STEP = 12 * STEPS_PER_E;
+const stepsPerE = 1000;
+const maxStep = 12 * stepsPerE;
 
 export interface EtaScore {
   readonly trips: number;
@@ -23,7 +23,7 @@ export class Scorecard {
     this.trips++;
     this.errorSeconds += Math.abs(predictedSeconds - durationSeconds);
     const meters = distanceMeters(pickup, dropoff);
-    const step = Math.min(MAX_STEP, Math.floor(Math.log(durationSeconds / meters) * STEPS_PER_E));
+    const step = Math.min(maxStep, Math.floor(Math.log(durationSeconds / meters) * stepsPerE));
     const totals = this.byPace.get(step) ?? { meters: 0, seconds: 0 };
     this.byPace.set(step, { meters: totals.meters + meters, seconds: totals.seconds + durationSeconds });
   }
@@ -34,7 +34,7 @@ export class Scorecard {
     let metersToMedian = steps.reduce((sum, [, { meters }]) => sum + meters, 0) / 2;
     const [medianStep = 0] = steps.find(([, { meters }]) => (metersToMedian -= meters) <= 0) ?? [];
     // On the edge of a step, all the trips in any one step err in the same direction, so totals suffice.
-    const pace = Math.exp(medianStep / STEPS_PER_E);
+    const pace = Math.exp(medianStep / stepsPerE);
     const baselineError = steps.reduce(
       (sum, [, { meters, seconds }]) => sum + Math.abs(seconds - pace * meters),
       0,

@@ -2,12 +2,12 @@ import type { Point } from '../../../geo/distance.js';
 import { InputError } from '../../../schemas/input-error.js';
 import { straightLineRoute } from '../routing/router.js';
 import { fitForest, fixedRandom, median, type Example } from './boosting.js';
-import { FEATURE_COUNT, writeFeatures, type Drive } from './features.js';
-import { LEAVES_PER_TREE, type Forest } from './forest.js';
-import { EtaModel, MODEL_FORMAT, MODEL_VERSION, OVERHEAD_SECONDS, squareOf } from './model.js';
+import { featureCount, writeFeatures, type Drive } from './features.js';
+import { leavesPerTree, type Forest } from './forest.js';
+import { EtaModel, modelFormat, modelVersion, overheadSeconds, squareOf } from './model.js';
 
-const MIN_TRAINING_TRIPS = 20;
-const HELD_OUT_SHARE = 0.15;
+const minTrainingTrips = 20;
+const heldOutShare = 0.15;
 
 export interface PastDrive extends Drive {
   readonly durationSeconds: number;
@@ -31,10 +31,8 @@ export class DriveSample {
 }
 
 export function trainEtaModel(unsorted: readonly PastDrive[]): EtaModel {
-  if (unsorted.length < MIN_TRAINING_TRIPS) {
-    throw new InputError(
-      `Training needs at least ${MIN_TRAINING_TRIPS} usable trips, not ${unsorted.length}.`,
-    );
+  if (unsorted.length < minTrainingTrips) {
+    throw new InputError(`Training needs at least ${minTrainingTrips} usable trips, not ${unsorted.length}.`);
   }
   const drives = unsorted.toSorted((a, b) => a.localMs - b.localMs);
   const center = {
@@ -43,16 +41,14 @@ export function trainEtaModel(unsorted: readonly PastDrive[]): EtaModel {
   };
   const routed = drives.filter(({ osrmSeconds }) => osrmSeconds !== undefined);
   return new EtaModel({
-    format: MODEL_FORMAT,
-    version: MODEL_VERSION,
+    format: modelFormat,
+    version: modelVersion,
     trips: drives.length,
     center,
     squares: squaresAround(drives.flatMap(({ pickup, dropoff }) => [pickup, dropoff])),
     straightLine: fit(drives, center, ({ pickup, dropoff }) => straightLineRoute(pickup, dropoff).seconds),
     osrm:
-      routed.length >= MIN_TRAINING_TRIPS
-        ? fit(routed, center, (drive) => drive.osrmSeconds ?? 0)
-        : undefined,
+      routed.length >= minTrainingTrips ? fit(routed, center, (drive) => drive.osrmSeconds ?? 0) : undefined,
   });
 }
 
@@ -62,20 +58,20 @@ function fit(
   center: Point,
   routerSeconds: (drive: PastDrive) => number,
 ): Forest {
-  const typicalSeconds = median(drives.map(routerSeconds)) + OVERHEAD_SECONDS;
+  const typicalSeconds = median(drives.map(routerSeconds)) + overheadSeconds;
   const examples = drives.map((drive): Example => {
     const seconds = routerSeconds(drive);
-    const inputs = new Float32Array(FEATURE_COUNT);
+    const inputs = new Float32Array(featureCount);
     writeFeatures(drive, seconds, center, inputs);
     return {
       inputs,
-      target: Math.log(drive.durationSeconds / (seconds + OVERHEAD_SECONDS)),
+      target: Math.log(drive.durationSeconds / (seconds + overheadSeconds)),
       // The same error in the ratio costs more seconds on a longer drive.
-      weight: Math.sqrt((seconds + OVERHEAD_SECONDS) / typicalSeconds),
+      weight: Math.sqrt((seconds + overheadSeconds) / typicalSeconds),
     };
   });
-  const trial = fitForest(examples, Math.ceil(examples.length * HELD_OUT_SHARE));
-  return fitForest(examples, 0, trial.leaves.length / LEAVES_PER_TREE);
+  const trial = fitForest(examples, Math.ceil(examples.length * heldOutShare));
+  return fitForest(examples, 0, trial.leaves.length / leavesPerTree);
 }
 
 function squaresAround(points: readonly Point[]): number[] {

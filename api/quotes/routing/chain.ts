@@ -15,7 +15,7 @@ export interface RoutingConfig {
 }
 
 /** A router with another behind it leaves that one the rest of the time. */
-const SHARE_BEFORE_FALLBACK = 0.7;
+const shareBeforeFallback = 0.7;
 
 export function checkedUrl(url: string, setting: string): string {
   const parsed = URL.canParse(url) ? new URL(url) : undefined;
@@ -49,7 +49,7 @@ export class RouterChain {
   /** Always answers within the budget. `isFallback` says that the first choice did not. */
   async route(from: Point, to: Point, budget: Budget): Promise<{ route: Route; isFallback: boolean }> {
     for (const [index, router] of this.routers.entries()) {
-      const share = index === this.routers.length - 1 ? 1 : SHARE_BEFORE_FALLBACK;
+      const share = index === this.routers.length - 1 ? 1 : shareBeforeFallback;
       const route = await budget.wait(router.route(from, to, budget.leftMs >= 1), share);
       if (route) return { route, isFallback: index > 0 };
     }

@@ -10,10 +10,10 @@ import type { Point } from '../../../geo/distance.js';
 import type { Logger } from '../../../streams/logger.js';
 import { isPlausible, type OutsideRouter, type Route } from './router.js';
 
-const FAILURES_TO_OPEN = 5;
-const RETRY_AFTER_MS = 10_000;
-const MAX_CACHED_ROUTES = 20_000;
-const MAX_CALLS_IN_FLIGHT = 128;
+const failuresToOpen = 5;
+const retryAfterMs = 10_000;
+const maxCachedRoutes = 20_000;
+const maxCallsInFlight = 128;
 
 export type BreakerState = 'closed' | 'open' | 'half-open';
 
@@ -35,10 +35,10 @@ export class GuardedRouter {
     readonly router: OutsideRouter,
     private readonly options: GuardOptions,
   ) {
-    this.cache = new LRUCache({ max: MAX_CACHED_ROUTES, ttl: router.cacheMs });
+    this.cache = new LRUCache({ max: maxCachedRoutes, ttl: router.cacheMs });
     this.breaker = circuitBreaker(handleAll, {
-      halfOpenAfter: RETRY_AFTER_MS,
-      breaker: new ConsecutiveBreaker(FAILURES_TO_OPEN),
+      halfOpenAfter: retryAfterMs,
+      breaker: new ConsecutiveBreaker(failuresToOpen),
     });
     this.breaker.onBreak((reason) => {
       const cause = 'error' in reason ? reason.error.message : undefined;
@@ -60,7 +60,7 @@ export class GuardedRouter {
     // While half open, the breaker would make every caller wait for its one trial call.
     if (!mayCall || this.state === 'half-open') return undefined;
     let call = this.inFlight.get(key);
-    if (!call && this.inFlight.size < MAX_CALLS_IN_FLIGHT) {
+    if (!call && this.inFlight.size < maxCallsInFlight) {
       call = this.call(key, from, to).finally(() => this.inFlight.delete(key));
       this.inFlight.set(key, call);
     }

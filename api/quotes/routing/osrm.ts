@@ -1,5 +1,5 @@
 import type { Point } from '../../../geo/distance.js';
-import { fetchJson, MAX_SNAP_METERS, type OutsideRouter } from './router.js';
+import { fetchJson, maxSnapMeters, type OutsideRouter } from './router.js';
 
 interface OsrmAnswer {
   readonly code?: string;
@@ -11,7 +11,7 @@ const lngLat = ({ lat, lng }: Point): string => `${lng.toFixed(6)},${lat.toFixed
 export function osrmRouter(baseUrl: string): OutsideRouter {
   const service = `${baseUrl.replace(/\/+$/, '')}/route/v1/driving`;
   // Without radiuses, OSRM snaps a point to its map from any distance.
-  const query = `overview=false&radiuses=${MAX_SNAP_METERS};${MAX_SNAP_METERS}`;
+  const query = `overview=false&radiuses=${maxSnapMeters};${maxSnapMeters}`;
   return {
     name: 'osrm',
     cacheMs: 10 * 60_000,

@@ -18,29 +18,29 @@ export interface OutsideRouter {
 }
 
 /** How far a router may move a point to put it on a road. */
-export const MAX_SNAP_METERS = 300;
+export const maxSnapMeters = 300;
 
-const DETOUR_FACTOR = 1.3;
-const CITY_METERS_PER_SECOND = 18 / 3.6;
-const MAX_METERS_PER_SECOND = 200 / 3.6;
-const MIN_METERS_PER_SECOND = 1 / 3.6;
-const MAX_ANSWER_BYTES = 1 << 20;
+const detourFactor = 1.3;
+const cityMetersPerSecond = 18 / 3.6;
+const maxMetersPerSecond = 200 / 3.6;
+const minMetersPerSecond = 1 / 3.6;
+const maxAnswerBytes = 1 << 20;
 
 /** The last resort, which always answers. ETA models are residuals of it: changing it changes their format. */
 export function straightLineRoute(from: Point, to: Point): Route {
-  const meters = distanceMeters(from, to) * DETOUR_FACTOR;
-  return { routing: 'straight-line', meters, seconds: meters / CITY_METERS_PER_SECOND };
+  const meters = distanceMeters(from, to) * detourFactor;
+  return { routing: 'straight-line', meters, seconds: meters / cityMetersPerSecond };
 }
 
 /** Whether a car could have driven this. A point off the map can give a successful answer of 0 s. */
 export function isPlausible({ seconds, meters }: Route, from: Point, to: Point): boolean {
   const straightMeters = distanceMeters(from, to);
-  const shortestMeters = Math.max(straightMeters - 2 * MAX_SNAP_METERS, straightMeters / 2 - 25, 0);
+  const shortestMeters = Math.max(straightMeters - 2 * maxSnapMeters, straightMeters / 2 - 25, 0);
   return (
     meters >= shortestMeters &&
     meters <= 20 * straightMeters + 100_000 &&
-    seconds >= Math.max(0, meters / MAX_METERS_PER_SECOND - 1) &&
-    seconds <= meters / MIN_METERS_PER_SECOND + 600
+    seconds >= Math.max(0, meters / maxMetersPerSecond - 1) &&
+    seconds <= meters / minMetersPerSecond + 600
   );
 }
 
@@ -51,7 +51,7 @@ export async function fetchJson(url: string, init: RequestInit): Promise<{ statu
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
-    if ((bytes += chunk.length) > MAX_ANSWER_BYTES) throw new Error('answered with over 1 MiB');
+    if ((bytes += chunk.length) > maxAnswerBytes) throw new Error('answered with over 1 MiB');
     chunks.push(chunk);
   }
   try {

@@ -1,5 +1,5 @@
 // A plan with no tiles, since the page may ask nothing of the network. Rings round the pickup give the scale.
-import { EARTH_RADIUS_METERS, type Point, RADIANS_PER_DEGREE, wrapLongitude } from '../../../geo/distance.js';
+import { earthRadiusMeters, type Point, radiansPerDegree, wrapLongitude } from '../../../geo/distance.js';
 import { distance } from '../../text.js';
 import type { Reason, WeighedCar } from '../story.js';
 import { reasonLabels } from '../wording.js';
@@ -34,7 +34,7 @@ export const toneOf: Record<Reason, 'chosen' | 'costlier' | 'rival' | 'blocked' 
   offline: 'away',
 };
 
-const metersPerDegree = EARTH_RADIUS_METERS * RADIANS_PER_DEGREE;
+const metersPerDegree = earthRadiusMeters * radiansPerDegree;
 const paddingPixels = 44;
 const minSpanMeters = 120;
 
@@ -45,7 +45,7 @@ interface Projection {
 
 function project({ pickup, fit, width, height }: Plan): Projection {
   const offset = ({ lat, lng }: Point): [east: number, south: number] => [
-    wrapLongitude(lng - pickup.lng) * metersPerDegree * Math.cos(pickup.lat * RADIANS_PER_DEGREE),
+    wrapLongitude(lng - pickup.lng) * metersPerDegree * Math.cos(pickup.lat * radiansPerDegree),
     (pickup.lat - lat) * metersPerDegree,
   ];
   const extent = (axis: 0 | 1): { middle: number; span: number } => {
