@@ -23,6 +23,10 @@ export default defineConfig(
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/explicit-module-boundary-types': 'error',
+      '@typescript-eslint/naming-convention': [
+        'error',
+        { selector: 'variable', modifiers: ['global'], format: ['camelCase', 'PascalCase'] },
+      ],
       // A memory implementation of an asynchronous port has nothing to await.
       '@typescript-eslint/require-await': 'off',
     },

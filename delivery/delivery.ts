@@ -2,13 +2,12 @@ import type { Registry } from 'prom-client';
 import { pause } from '../streams/backoff.js';
 import { errorText } from '../streams/dead-letters.js';
 import type { Logger } from '../streams/logger.js';
-import type { Destination } from './destination.js';
-import { Lane } from './lane.js';
+import { DestinationRunner } from './destination-runner.js';
+import type { Destination, DestinationContext } from './destination.js';
 import { DeliveryMetrics } from './metrics.js';
-import type { Parts } from './parts.js';
 import type { QueueStore } from './queue/queue.js';
 
-export interface DeliveryOptions extends Pick<Parts, 'log' | 'codec' | 'logger'> {
+export interface DeliveryOptions extends Pick<DestinationContext, 'log' | 'codec' | 'logger'> {
   readonly destinations: readonly Destination[];
   /** Closed with the rest. */
   readonly store: QueueStore;
@@ -29,8 +28,8 @@ function valuesOf<T>(results: readonly PromiseSettledResult<T>[]): T[] {
 }
 
 /** A queue that is away is thrown last, so that it hides no other destination's report. */
-async function post(store: QueueStore, lanes: readonly Lane[]): Promise<void> {
-  const results = await Promise.allSettled(lanes.map((lane) => lane.report()));
+async function post(store: QueueStore, runners: readonly DestinationRunner[]): Promise<void> {
+  const results = await Promise.allSettled(runners.map((runner) => runner.report()));
   await store.post(valuesOf(results));
   const failure = results.find((result) => result.status === 'rejected');
   if (failure) throw failure.reason;
@@ -39,14 +38,14 @@ async function post(store: QueueStore, lanes: readonly Lane[]): Promise<void> {
 /** Posts reports, and checks the store's settings at the start and after each time that it was away. */
 async function monitor(
   store: QueueStore,
-  lanes: readonly Lane[],
+  runners: readonly DestinationRunner[],
   logger: Logger,
   signal: AbortSignal,
 ): Promise<void> {
   let [isChecked, wasAway] = [false, false];
   while (!signal.aborted) {
     try {
-      await post(store, lanes);
+      await post(store, runners);
       if (!isChecked)
         for (const risk of await store.risks()) logger.error({ risk }, 'the delivery queue is not safe');
       [isChecked, wasAway] = [true, false];
@@ -69,17 +68,17 @@ export async function runDelivery(options: DeliveryOptions): Promise<RunningDeli
         destination.name,
         destination.tuning.timeoutSeconds * 1000 + leaseMarginMs,
       );
-      return Lane.start({ log, codec, logger, destination, queue }, metrics, lookBackMs);
+      return DestinationRunner.start({ log, codec, logger, destination, queue }, metrics, lookBackMs);
     }),
   );
-  const lanes = valuesOf(started);
+  const runners = valuesOf(started);
   const stopping = new AbortController();
-  const monitoring = monitor(store, lanes, logger, stopping.signal);
+  const monitoring = monitor(store, runners, logger, stopping.signal);
 
   async function stop(): Promise<void> {
     stopping.abort();
-    await Promise.allSettled([monitoring, ...lanes.map((lane) => lane.stop())]);
-    await post(store, lanes).catch(() => undefined);
+    await Promise.allSettled([monitoring, ...runners.map((runner) => runner.stop())]);
+    await post(store, runners).catch(() => undefined);
     await store.close();
   }
 

@@ -1,11 +1,15 @@
+import type { Codec } from '../schemas/codec.js';
 import type { TopicInfo } from '../schemas/topics.js';
 import type { OfferEvent, RideEvent } from '../schemas/types.generated.js';
+import type { Log } from '../streams/log/log.js';
+import type { Logger } from '../streams/logger.js';
 import type { Tuning } from './config.js';
+import type { DeliveryQueue } from './queue/queue.js';
 
 export type DeliveryEvent = RideEvent | OfferEvent;
 
 /** What came of one attempt. */
-export type Verdict =
+export type AttemptResult =
   | { readonly kind: 'delivered' }
   /** There is nobody to tell any more, and no call was made. */
   | { readonly kind: 'skipped' }
@@ -27,9 +31,18 @@ export interface Destination {
   /** Which of these events are worth queueing. */
   select(events: readonly DeliveryEvent[]): Promise<readonly DeliveryEvent[]>;
   /** The service's faults are verdicts. It throws only for one of ours, which costs the job no attempt. */
-  send(event: DeliveryEvent, deadline: AbortSignal): Promise<Verdict>;
+  send(event: DeliveryEvent, deadline: AbortSignal): Promise<AttemptResult>;
   close(): void;
 }
 
 /** The destination's consumer group, and its name on dead letters. */
 export const consumerOf = (name: string): string => `delivery.${name}`;
+
+/** What one destination's intake and workers are given. */
+export interface DestinationContext {
+  readonly log: Log;
+  readonly codec: Codec;
+  readonly logger: Logger;
+  readonly destination: Destination;
+  readonly queue: DeliveryQueue;
+}

@@ -2,9 +2,9 @@ import { Agent as PlainAgent, type IncomingHttpHeaders, request as plainRequest 
 import { Agent as TlsAgent, request as tlsRequest } from 'node:https';
 import type { Readable } from 'node:stream';
 import { errorText } from '../streams/dead-letters.js';
-import type { Verdict } from './destination.js';
+import type { AttemptResult } from './destination.js';
 
-export interface Answer {
+export interface DestinationAnswer {
   readonly status: number;
   readonly headers: IncomingHttpHeaders;
   /** At most `maxAnswerBytes`, and only what came in time. */
@@ -42,7 +42,7 @@ export class Endpoint {
     this.request = request;
   }
 
-  post(given: Record<string, string>, body: string, signal: AbortSignal): Promise<Answer> {
+  post(given: Record<string, string>, body: string, signal: AbortSignal): Promise<DestinationAnswer> {
     const headers = { 'user-agent': 'Hailstream', 'content-length': Buffer.byteLength(body), ...given };
     return new Promise((resolve, reject) => {
       let isAnswered = false;
@@ -72,11 +72,11 @@ export function retryAfterMs(header: string | undefined, nowMs = Date.now()): nu
   return waitMs > 0 ? Math.min(waitMs, maxRetryAfterMs) : undefined;
 }
 
-export function failedAnswer({ headers }: Answer, reason: string): Verdict {
+export function failedAnswer({ headers }: DestinationAnswer, reason: string): AttemptResult {
   return { kind: 'failed', reason, retryAfterMs: retryAfterMs(headers['retry-after']) };
 }
 
-export function failedCall(error: unknown, deadline: AbortSignal): Verdict {
+export function failedCall(error: unknown, deadline: AbortSignal): AttemptResult {
   // Trying several addresses gives an error with a code and no message.
   const reason = errorText(error) || String((error as { code?: unknown }).code);
   return { kind: 'failed', reason: deadline.aborted ? 'No answer in time.' : reason };

@@ -1,10 +1,9 @@
 import { pause } from '../streams/backoff.js';
 import type { Batch, Position } from '../streams/log/log.js';
 import { Sink } from '../streams/sink.js';
-import { consumerOf } from './destination.js';
+import { consumerOf, type DestinationContext } from './destination.js';
 import { entriesOf } from './jobs.js';
-import type { Parts } from './parts.js';
-import { type Lot, partitionName, QueueBehindError } from './queue/queue.js';
+import { type IntakeBatch, partitionName, QueueBehindError } from './queue/queue.js';
 import { type RestartPoints, topicsOf } from './restart-points.js';
 
 const pauseAtShare = 0.8;
@@ -23,7 +22,7 @@ export class Intake {
   private isWaitingForRoom = false;
 
   constructor(
-    private readonly parts: Parts,
+    private readonly parts: DestinationContext,
     private readonly restartPoints: RestartPoints,
     private readonly onQueued: () => void,
   ) {}
@@ -51,18 +50,18 @@ export class Intake {
     const { codec, destination, queue } = this.parts;
     this.session = signal;
     await this.untilRoom(signal);
-    const lots = await Promise.all(
-      batches.map(async (batch): Promise<Lot> => {
+    const intakes = await Promise.all(
+      batches.map(async (batch): Promise<IntakeBatch> => {
         const partition = partitionName(batch);
         const entries = await entriesOf(codec, destination, batch.records);
         return { partition, after: this.marks.get(partition) ?? 0, entries, nextOffset: batch.nextOffset };
       }),
     );
-    await queue.enqueue(lots).catch((error: unknown) => {
+    await queue.enqueue(intakes).catch((error: unknown) => {
       if (error instanceof QueueBehindError) this.checkedAtMs = 0;
       throw error;
     });
-    for (const { partition, after, nextOffset } of lots)
+    for (const { partition, after, nextOffset } of intakes)
       this.marks.set(partition, Math.max(after ?? 0, nextOffset));
     this.onQueued();
   }
@@ -102,7 +101,7 @@ export class Intake {
 
   private async storedMarks(positions: readonly Position[]): Promise<Position[]> {
     const { queue } = this.parts;
-    let { marks } = await queue.ledger();
+    let { marks } = await queue.state();
     const unmarked = positions.map(partitionName).filter((name) => marks[name] === undefined);
     if (unmarked.length > 0) {
       const points = new Map(
@@ -116,7 +115,7 @@ export class Intake {
           nextOffset: points.get(partition) ?? 0,
         })),
       );
-      ({ marks } = await queue.ledger());
+      ({ marks } = await queue.state());
     }
     return positions.map((each) => {
       const offset = marks[partitionName(each)];

@@ -3,7 +3,7 @@ import { topics } from '../schemas/topics.js';
 import { deadLetter, deadLetterHeaders, stopsReader } from '../streams/dead-letters.js';
 import type { LogRecord, NewRecord } from '../streams/log/log.js';
 import { consumerOf, type DeliveryEvent, type Destination } from './destination.js';
-import type { Entry, Job } from './queue/queue.js';
+import type { IntakeRecord, DeliveryJob } from './queue/queue.js';
 
 export type Origin = Pick<LogRecord, 'topic' | 'partition' | 'offset' | 'key' | 'value'>;
 
@@ -29,7 +29,7 @@ function originOfRecord(record: LogRecord): Origin {
   };
 }
 
-export function originOfJob({ origin }: Job): Origin {
+export function originOfJob({ origin }: DeliveryJob): Origin {
   return { ...origin, value: origin.value === null ? null : Buffer.from(origin.value, 'base64') };
 }
 
@@ -50,7 +50,7 @@ export async function entriesOf(
   codec: Codec,
   destination: Destination,
   all: readonly LogRecord[],
-): Promise<Entry[]> {
+): Promise<IntakeRecord[]> {
   const consumer = consumerOf(destination.name);
   const records = all.filter(
     (record) => !isLetter(record) || record.headers[deadLetterHeaders.consumer] === consumer,
@@ -80,6 +80,6 @@ export async function entriesOf(
   });
 }
 
-export function deadLetterOf({ name }: Destination, job: Job, error: string): NewRecord {
+export function deadLetterOf({ name }: Destination, job: DeliveryJob, error: string): NewRecord {
   return deadLetter(topics.deadLetters.name, originOfJob(job), { consumer: consumerOf(name), error });
 }

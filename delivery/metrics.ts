@@ -1,12 +1,18 @@
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
-import type { Verdict } from './destination.js';
-import { type Health, type Job, oldestPendingSeconds, type Outcome, type Report } from './queue/queue.js';
+import type { AttemptResult } from './destination.js';
+import {
+  type Health,
+  type DeliveryJob,
+  oldestPendingSeconds,
+  type DeliveryOutcome,
+  type DestinationReport,
+} from './queue/queue.js';
 
 const prefix = 'hailstream_delivery_';
 
 /** The accounts are the queue's, so in a cluster every process shows the same ones: take their `max`. */
 export class DeliveryMetrics {
-  private readonly totals: Record<'consumed' | Outcome, Counter>;
+  private readonly totals: Record<'consumed' | DeliveryOutcome, Counter>;
   private readonly levels: Record<'pending' | 'depth' | 'oldest' | 'breaker' | 'paused' | 'queueUp', Gauge>;
   private readonly attempts: Counter;
   private readonly delay: Histogram;
@@ -47,14 +53,14 @@ export class DeliveryMetrics {
     });
   }
 
-  attempted(destination: string, { kind }: Verdict, job: Job): void {
+  attempted(destination: string, { kind }: AttemptResult, job: DeliveryJob): void {
     this.attempts.inc({ destination, result: kind });
     if (kind === 'delivered')
       this.delay.observe({ destination }, Math.max(0, Date.now() - job.timeMs) / 1000);
   }
 
   /** In one step, so that every scrape balances. */
-  show(destination: string, health: Health, report: Report | null): void {
+  show(destination: string, health: Health, report: DestinationReport | null): void {
     const labels = { destination };
     this.levels.breaker.set(labels, Number(health.breaker !== 'closed'));
     this.levels.paused.set(labels, Number(health.isPaused));

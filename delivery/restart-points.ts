@@ -2,7 +2,7 @@ import { topics } from '../schemas/topics.js';
 import type { Log, Position } from '../streams/log/log.js';
 import { partitionsOf, positionsAt } from '../streams/reading.js';
 import { consumerOf, type Destination } from './destination.js';
-import { type Ledger, partitionName } from './queue/queue.js';
+import { type QueueState, partitionName } from './queue/queue.js';
 
 export function topicsOf({ sources }: Destination): string[] {
   return [...sources, topics.deliveryRedrive].map(({ name }) => name);
@@ -37,7 +37,7 @@ export class RestartPoints {
     await this.log.savePositions(this.group, await positionsAt(this.log, fresh, where));
   }
 
-  async advance({ marks, oldestPendingMs }: Ledger): Promise<void> {
+  async advance({ marks, oldestPendingMs }: QueueState): Promise<void> {
     const points = (await this.load()).map(async (point) => {
       const { topic, partition, offset } = point;
       const mark = marks[partitionName(point)] ?? offset;

@@ -1,5 +1,5 @@
 import type { Log } from '../streams/log/log.js';
-import { type Accounts, type Health, oldestPendingSeconds, type Report } from './queue/queue.js';
+import { type Accounts, type Health, oldestPendingSeconds, type DestinationReport } from './queue/queue.js';
 
 export interface DestinationStatus extends Accounts, Health {
   readonly name: string;
@@ -10,7 +10,7 @@ export interface DestinationStatus extends Accounts, Health {
   readonly oldestPendingSeconds: number | null;
 }
 
-async function unreadOffsets(log: Log, { marks }: Report): Promise<number> {
+async function unreadOffsets(log: Log, { marks }: DestinationReport): Promise<number> {
   const unread = Object.entries(marks).map(async ([name, mark]) => {
     const [topic = '', partition] = name.split('/');
     return Math.max(0, (await log.bounds(topic, Number(partition))).end - mark);
@@ -18,7 +18,7 @@ async function unreadOffsets(log: Log, { marks }: Report): Promise<number> {
   return (await Promise.all(unread)).reduce((sum, count) => sum + count, 0);
 }
 
-export async function statusOf(log: Log, report: Report): Promise<DestinationStatus> {
+export async function statusOf(log: Log, report: DestinationReport): Promise<DestinationStatus> {
   const { destination: name, accounts, queueDepth, breaker, isPaused, problem } = report;
   const { consumed, delivered, skipped, deadLettered, pending } = accounts;
   return {

@@ -2,10 +2,9 @@ import { setMaxListeners } from 'node:events';
 import { Backoff } from '../streams/backoff.js';
 import { errorText } from '../streams/dead-letters.js';
 import { Breaker } from './breaker.js';
-import type { Verdict } from './destination.js';
+import type { AttemptResult, DestinationContext } from './destination.js';
 import { deadLetterOf, eventOf, originOfJob } from './jobs.js';
-import type { Parts } from './parts.js';
-import type { Job, Lease } from './queue/queue.js';
+import type { DeliveryJob, Lease } from './queue/queue.js';
 
 /** This process's own intake wakes the workers. Polling finds due retries, and other processes' jobs. */
 const pollMs = 200;
@@ -28,8 +27,8 @@ export class Workers {
   private onWoken: (() => void) | null = null;
 
   constructor(
-    private readonly parts: Parts,
-    private readonly onAttempt: (verdict: Verdict, job: Job) => void,
+    private readonly parts: DestinationContext,
+    private readonly onAttempt: (verdict: AttemptResult, job: DeliveryJob) => void,
   ) {
     this.breaker = new Breaker(parts.destination.tuning);
     // While the queue is away, every job in hand waits on it.
@@ -141,7 +140,7 @@ export class Workers {
   }
 
   /** Tells the breaker. Gives whether a failure uses up one of the job's attempts. */
-  private inform(verdict: Verdict, round: number): boolean {
+  private inform(verdict: AttemptResult, round: number): boolean {
     if (verdict.kind === 'skipped') return false;
     const { logger, destination } = this.parts;
     const wasClosed = this.breaker.state === 'closed';

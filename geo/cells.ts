@@ -3,11 +3,12 @@ import {
   cellToChildren,
   cellToLatLng,
   getHexagonEdgeLengthAvg,
+  getResolution,
   gridDisk,
   latLngToCell,
 } from 'h3-js';
+import { LRUCache } from 'lru-cache';
 import { distanceMeters, type Point } from './distance.js';
-import { remember } from './remember.js';
 
 const positionResolution = 9;
 export const surgeResolution = 7;
@@ -54,15 +55,13 @@ export function cellBoundary(cell: string): Point[] {
  * that is just out of reach. Repeats get the same array while it is cached.
  */
 export function shardsWithin(cell: string, radiusMeters: number, shardResolution: number): readonly string[] {
-  const halosByCell = remember(halos, radiusMeters * 16 + shardResolution, maxRadii, newHaloCache);
-  return (
-    halosByCell.get(cell) ??
-    remember(halosByCell, cell, maxHalos, () => {
-      const reachMeters = radiusMeters + spreadMeters(positionResolution);
-      const shards = cellsReaching(cellCenter(cell), reachMeters, shardResolution);
-      return remember(distinctHalos, shards.join(), maxOutlines, () => shards);
-    })
-  );
+  const halos = halosByRadius.memo(radiusMeters * 16 + shardResolution);
+  const known = halos.get(cell);
+  if (known) return known;
+  const reachMeters = radiusMeters + spreadMeters(positionResolution);
+  const halo = distinctHalos.memo(cellsReaching(cellCenter(cell), reachMeters, shardResolution).join());
+  halos.set(cell, halo);
+  return halo;
 }
 
 /** Every surge cell with ground within the radius, sorted, and now and then one just out of reach. */
@@ -77,16 +76,25 @@ interface Outline {
   readonly discs: readonly Point[];
 }
 
-const maxRadii = 64;
-const maxHalos = 100_000;
-const maxOutlines = 4096;
-const halos = new Map<number, Map<string, readonly string[]>>();
-const distinctHalos = new Map<string, readonly string[]>();
-const outlines = new Map<string, Outline>();
+const halosByRadius = new LRUCache<number, LRUCache<string, readonly string[]>>({
+  max: 64,
+  // Bounded by size, because a bound by count is allocated in advance.
+  memoMethod: () => new LRUCache({ maxSize: 100_000, sizeCalculation: () => 1 }),
+});
+const distinctHalos = new LRUCache<string, readonly string[]>({
+  max: 4096,
+  memoMethod: (shards) => shards.split(','),
+});
+const outlines = new LRUCache<string, Outline>({
+  max: 4096,
+  memoMethod: (cell) => ({
+    center: cellCenter(cell),
+    neighbours: gridDisk(cell, 1),
+    discs: cellToChildren(cell, discResolutionOf(getResolution(cell))).map(cellCenter),
+  }),
+});
 
-function newHaloCache(): Map<string, readonly string[]> {
-  return new Map();
-}
+const discResolutionOf = (resolution: number): number => Math.min(resolution + 2, positionResolution);
 
 /** How far a cell's ground lies from its centre: the largest cells are 10% over the mean, and descendants stick out by 5%. */
 export function spreadMeters(resolution: number): number {
@@ -94,17 +102,12 @@ export function spreadMeters(resolution: number): number {
 }
 
 function cellsReaching(point: Point, radiusMeters: number, resolution: number): string[] {
-  const discResolution = Math.min(resolution + 2, positionResolution);
   const cellReachMeters = radiusMeters + spreadMeters(resolution);
-  const discReachMeters = radiusMeters + spreadMeters(discResolution);
+  const discReachMeters = radiusMeters + spreadMeters(discResolutionOf(resolution));
   const reached: string[] = [];
   const frontier = new Set([shardOf(point, resolution)]);
   for (const cell of frontier) {
-    const { center, neighbours, discs } = remember(outlines, cell, maxOutlines, () => ({
-      center: cellCenter(cell),
-      neighbours: gridDisk(cell, 1),
-      discs: cellToChildren(cell, discResolution).map(cellCenter),
-    }));
+    const { center, neighbours, discs } = outlines.memo(cell);
     if (distanceMeters(point, center) > cellReachMeters) continue;
     if (!discs.some((disc) => distanceMeters(point, disc) <= discReachMeters)) continue;
     reached.push(cell);

@@ -1,7 +1,7 @@
+import { type Slots, PackedMap } from '../state/stores/packed-map.js';
 import type { Point } from './distance.js';
 import { type Accepts, NearestSearch, type Neighbour } from './nearest-search.js';
 import { Quadtree } from './quadtree.js';
-import { type Shelf, ShelvedMap } from './shelved-map.js';
 
 export type { Neighbour };
 
@@ -10,11 +10,11 @@ export type { Neighbour };
  * ordered by id, so a result depends on what the index holds and never on how it came to hold it.
  */
 export class NearestIndex<T> {
-  private readonly held: ShelvedMap<T>;
+  private readonly held: PackedMap<T>;
   private readonly tree = new Quadtree();
 
-  constructor(shelf?: Shelf<T>) {
-    this.held = new ShelvedMap(shelf);
+  constructor(slots?: Slots<T>) {
+    this.held = new PackedMap(slots);
   }
 
   get size(): number {

@@ -1,3 +1,4 @@
+import type { PackedMap } from '../state/stores/packed-map.js';
 import { earthRadiusMeters, type Point, radiansPerDegree } from './distance.js';
 import {
   blockSize,
@@ -9,7 +10,6 @@ import {
   worldSize,
   worldBits,
 } from './quadtree.js';
-import type { ShelvedMap } from './shelved-map.js';
 
 export interface Neighbour<T> {
   readonly id: string;
@@ -54,7 +54,7 @@ export class NearestSearch<T> {
 
   constructor(
     private readonly tree: Quadtree,
-    private readonly held: ShelvedMap<T>,
+    private readonly held: PackedMap<T>,
     { lat, lng }: Point,
     private readonly limit: number,
     radiusMeters: number,
@@ -180,7 +180,7 @@ export class NearestSearch<T> {
   private consider(chord: number, slot: number): void {
     const { limit, accepts } = this;
     if (this.found === limit && !this.isBefore(chord, slot, limit - 1)) return;
-    if (accepts && !accepts(this.held.glanceAt(this.tree.entryIn(slot)), this.idAt(slot))) return;
+    if (accepts && !accepts(this.held.borrowAt(this.tree.entryIn(slot)), this.idAt(slot))) return;
     if (this.longList) return this.addToLongList(this.longList, chord, slot);
     let place = this.found < limit ? this.found++ : limit - 1;
     for (; place > 0 && this.isBefore(chord, slot, place - 1); place--) {

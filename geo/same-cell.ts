@@ -1,6 +1,6 @@
+import { LRUCache } from 'lru-cache';
 import { cellBoundary, cellOf } from './cells.js';
 import { type Point, radiansPerDegree } from './distance.js';
-import { remember } from './remember.js';
 
 const maxCells = 100_000;
 /** About half a metre. Up to `maxLat`, an edge strays from a straight line by a tenth of that. */
@@ -8,12 +8,11 @@ const marginDegrees = 5e-6;
 const maxLat = 75;
 const nowhere = [0, 0, 1];
 
-const edgesByCell = new Map<string, readonly number[]>();
+const edgesByCell = new LRUCache<string, readonly number[]>({ max: maxCells, memoMethod: edgesOf });
 
 /** `cellOf`, but several times quicker for a point that is well inside the likely cell. */
 export function cellNear(point: Point, likelyCell: string): string {
-  const edges =
-    edgesByCell.get(likelyCell) ?? remember(edgesByCell, likelyCell, maxCells, () => edgesOf(likelyCell));
+  const edges = edgesByCell.get(likelyCell) ?? edgesByCell.memo(likelyCell);
   for (let at = 0; at < edges.length; at += 3) {
     const inwards = (edges[at] as number) * point.lat + (edges[at + 1] as number) * point.lng;
     if (!(inwards > (edges[at + 2] as number))) return cellOf(point);

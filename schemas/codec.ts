@@ -1,7 +1,6 @@
 import avro from 'avsc';
 import { selfContainedSchema } from './avro-files.js';
-import { compileFastType, type FastType, fastTypeNames } from './fast/compile.js';
-import { tryDecode, tryEncode } from './fast/fast-codec.js';
+import { compileFastType, type FastType, fastTypeNames, tryDecode, tryEncode } from './fast/compile.js';
 import type { SchemaRegistry } from './registry/registry.js';
 import { catalogue, subjectOf, type TopicDefinition, type TopicInfo } from './topics.js';
 
@@ -18,7 +17,7 @@ interface KnownType {
 }
 
 /** How to read one schema id, or why it cannot be read. */
-type Reading =
+type SchemaResolution =
   | { readonly type: KnownType; readonly resolver?: object }
   | { readonly type?: undefined; readonly problem: string; readonly unknownName?: string };
 
@@ -41,7 +40,7 @@ function schemaIdOf(value: Buffer | null): number | null {
 
 /** Avro in the Confluent wire format: a zero byte, the schema's id, then the record. */
 export class Codec {
-  private readonly readings = new Map<number, Reading>();
+  private readonly readings = new Map<number, SchemaResolution>();
   private scratch = Buffer.allocUnsafe(65_536);
 
   private constructor(
@@ -137,7 +136,7 @@ export class Codec {
     return type;
   }
 
-  private async resolve(id: number): Promise<Reading> {
+  private async resolve(id: number): Promise<SchemaResolution> {
     const text = id > 0 ? await this.registry.fetch(id) : null;
     if (text === null) return { problem: `Schema ${id} is not in the registry.` };
     try {

@@ -21,10 +21,10 @@ export interface TopicDefinition<M> extends TopicInfo {
   partitionOf(message: M, partitions: number): number;
 }
 
-type Described = Pick<TopicInfo, 'name' | 'doc' | 'key' | 'types'> & Partial<TopicInfo>;
+type TopicDescription = Pick<TopicInfo, 'name' | 'doc' | 'key' | 'types'> & Partial<TopicInfo>;
 
 function topic<M>(
-  info: Described,
+  info: TopicDescription,
   keyOf: (message: M) => string | null,
   ownerOf: (message: M, partitions: number) => number | null = () => null,
 ): TopicDefinition<M> {
@@ -36,21 +36,21 @@ function topic<M>(
   return { ...defaults, ...info, keyOf, partitionOf };
 }
 
-function inbox(topology: string, key: string): Described {
+function inbox(topology: string, key: string): TopicDescription {
   const own = avroFiles.filter((file) => file.folder === topology).map((file) => file.schema.name);
   const doc = `Every input of the ${topology} topology.`;
   return { name: `${topology}.inbox`, doc, key, types: [...own, 'Tick', 'SettingsChanged'] };
 }
 
-function published(name: string, type: string, key: string, doc: string): Described {
+function published(name: string, type: string, key: string, doc: string): TopicDescription {
   return { name, doc, key, types: [type], isPublic: true };
 }
 
-function table(name: string, type: string, key: string, doc: string): Described {
+function table(name: string, type: string, key: string, doc: string): TopicDescription {
   return { name, doc, key, types: [type], compacted: true, singlePartition: true };
 }
 
-function raw(info: Omit<Described, 'types'>): TopicDefinition<never> {
+function raw(info: Omit<TopicDescription, 'types'>): TopicDefinition<never> {
   return topic({ ...info, types: [], singlePartition: true }, () => null);
 }
 

@@ -64,7 +64,11 @@ export class Processor {
       digest,
       observe: (observation) => void this.outbox.observations.push(observation),
     };
-    this.context = Object.assign(context, this.state.stores);
+    const stores = Object.entries(topology.stores).map(([name, { storedAs = name }]) => [
+      name,
+      this.state.stores[storedAs],
+    ]);
+    this.context = Object.assign(context, Object.fromEntries(stores) as object);
   }
 
   get nextDeadlineMs(): number {

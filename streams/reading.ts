@@ -78,7 +78,7 @@ export async function* readMerged(
   signal?: AbortSignal,
 ): AsyncGenerator<LogRecord> {
   const ends = await positionsAt(log, from, 'end');
-  const lanes = from.map((position, at) => ({
+  const streams = from.map((position, at) => ({
     batches: readRange(log, position, ends[at]?.offset ?? 0, signal),
     records: [] as readonly LogRecord[],
     next: 0,
@@ -86,20 +86,20 @@ export async function* readMerged(
   }));
   try {
     for (;;) {
-      let earliest: { lane: (typeof lanes)[number]; record: LogRecord } | undefined;
-      for (const lane of lanes) {
-        while (!lane.ended && lane.next === lane.records.length) {
-          const batch = await lane.batches.next();
-          Object.assign(lane, batch.done ? { ended: true } : { records: batch.value.records, next: 0 });
+      let earliest: { stream: (typeof streams)[number]; record: LogRecord } | undefined;
+      for (const stream of streams) {
+        while (!stream.ended && stream.next === stream.records.length) {
+          const batch = await stream.batches.next();
+          Object.assign(stream, batch.done ? { ended: true } : { records: batch.value.records, next: 0 });
         }
-        const record = lane.records[lane.next];
-        if (record && record.timeMs < (earliest?.record.timeMs ?? Infinity)) earliest = { lane, record };
+        const record = stream.records[stream.next];
+        if (record && record.timeMs < (earliest?.record.timeMs ?? Infinity)) earliest = { stream, record };
       }
       if (!earliest) return;
-      earliest.lane.next++;
+      earliest.stream.next++;
       yield earliest.record;
     }
   } finally {
-    await Promise.all(lanes.map((lane) => lane.batches.return(undefined)));
+    await Promise.all(streams.map((stream) => stream.batches.return(undefined)));
   }
 }

@@ -1,6 +1,6 @@
 import type { Change, LocalStore } from '../state/stores/local-store.js';
 import { type LocalStamp, readStamp, stampChange, stateFormat } from './checkpoint.js';
-import { type Bounds, type Log, tombstoneRetentionMs, type TopicPartition } from './log/log.js';
+import { type OffsetRange, type Log, tombstoneRetentionMs, type TopicPartition } from './log/log.js';
 import { readRange } from './reading.js';
 
 export interface RestoreOptions {
@@ -15,7 +15,7 @@ export interface RestoreOptions {
 /** Half of the tombstones' life is left for clock error and for the restore itself. */
 const maxLocalAgeMs = tombstoneRetentionMs / 2;
 
-function canResume(stamp: LocalStamp, bounds: Bounds, { logId, now }: RestoreOptions): boolean {
+function canResume(stamp: LocalStamp, bounds: OffsetRange, { logId, now }: RestoreOptions): boolean {
   if (stamp.format !== stateFormat || stamp.logId !== logId) return false;
   if (stamp.changelogOffset < bounds.start || stamp.changelogOffset > bounds.end) return false;
   return now() - stamp.asOfMs < maxLocalAgeMs;

@@ -32,6 +32,7 @@ const timerStoreName = 'timers';
 /** A task's stores and timers. Entries are named `store/key` on disk, in changelogs and in snapshots. */
 export class TaskState {
   readonly buffer: WriteBuffer;
+  /** By the names that stored keys begin with. */
   readonly stores: Record<string, Store<unknown>> = {};
   readonly timers: MemoryStore<number, TimerQueue>;
   private readonly held = new Map<string, HeldStore<unknown>>();
@@ -42,7 +43,8 @@ export class TaskState {
     private readonly disk: LocalStore,
   ) {
     this.buffer = new WriteBuffer(disk);
-    for (const [name, { kind, createIndex, createTable }] of Object.entries(definitions)) {
+    for (const [usedAs, definition] of Object.entries(definitions)) {
+      const { kind, storedAs: name = usedAs, createIndex, createTable } = definition;
       if (name === timerStoreName) throw new Error(`The store name "${name}" belongs to the runtime.`);
       const onDisk = this.onDisk(name);
       if (kind === 'durable') this.stores[name] = onDisk;

@@ -56,6 +56,8 @@ export interface Table<V> {
 
 export interface StoreDefinition<S = unknown> {
   readonly kind: StoreKind;
+  /** What its keys begin with in stored data, where a release knew the store by another name. */
+  readonly storedAs?: string;
   readonly createIndex?: () => StoreIndex<never>;
   readonly createTable?: () => Table<unknown>;
   /** Never set. It carries the store's type. */

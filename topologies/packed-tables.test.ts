@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { CarTable } from './cells/car-table.js';
-import { whereaboutsTable } from './drivers/whereabouts.js';
+import { positionTable } from './drivers/position-table.js';
 
 const number = fc.double({ noNaN: true });
 const point = {
@@ -27,11 +27,11 @@ const track = plain({
   rival: fc.option(fix),
   late: fc.option(fix),
 });
-const whereabouts = plain({ track, cell: fc.string(), halo: fc.array(fc.nat()), haloMeters: number });
+const position = plain({ track, cell: fc.string(), halo: fc.array(fc.nat()), haloMeters: number });
 
 test.each([
   ['cars', () => new CarTable(), car],
-  ['whereabouts', whereaboutsTable, whereabouts],
+  ['position', positionTable, position],
 ])('the packed table of %s behaves as a plain map does', (_, create, value) => {
   const changes = fc.array(fc.tuple(fc.nat(40).map(String), fc.option(value, { freq: 3 })), {
     maxLength: 120,

@@ -7,9 +7,9 @@ export interface Command {
 }
 
 type Sender = Pick<TaskContext, 'send'>;
-type Answer = Partial<Pick<Reply, 'ride' | 'offer' | 'driver' | 'refusal'>>;
+type ReplyContent = Partial<Pick<Reply, 'ride' | 'offer' | 'driver' | 'refusal'>>;
 
-export function answer({ reply }: Command, content: Answer, ctx: Sender): void {
+export function answer({ reply }: Command, content: ReplyContent, ctx: Sender): void {
   if (!reply) return;
   const { commandId, partition } = reply;
   const empty = { refusal: null, ride: null, offer: null, driver: null };

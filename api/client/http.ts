@@ -4,7 +4,7 @@ import type { Point } from './types.js';
 
 type QueryValue = string | number | Date | Point | readonly string[] | undefined;
 
-export interface Call {
+export interface CallOptions {
   readonly query?: object;
   readonly body?: object;
   readonly idempotencyKey?: string;
@@ -14,7 +14,7 @@ export interface Call {
   readonly onMoved?: (url: string) => void;
 }
 
-interface Answer extends Pick<Response, 'status' | 'type' | 'url' | 'headers'> {
+interface HttpAnswer extends Pick<Response, 'status' | 'type' | 'url' | 'headers'> {
   readonly text: string;
 }
 
@@ -38,7 +38,7 @@ function retryAfterMs(header: string | null): number {
   return Math.max(0, /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()) || 0;
 }
 
-function read({ status, text, headers }: Answer): unknown {
+function read({ status, text, headers }: HttpAnswer): unknown {
   let body: { code?: ErrorCode; detail?: string } | undefined;
   try {
     body = JSON.parse(text) as typeof body;
@@ -73,7 +73,7 @@ export class Http {
     return typeof token === 'string' ? token : token();
   }
 
-  async call<T>(method: string, path: string, call: Call = {}): Promise<T> {
+  async call<T>(method: string, path: string, call: CallOptions = {}): Promise<T> {
     const { retryForMs = defaults.retryForMs, token } = this.options;
     const giveUpAtMs = Date.now() + (call.once ? 0 : retryForMs);
     // Written out once, so that a repeat has the same body even if the caller's object changes.
@@ -103,7 +103,12 @@ export class Http {
   }
 
   /** Follows a 307 itself, since `fetch` drops the token on the way to another origin. */
-  private async attempt(method: string, path: string, body: string | undefined, call: Call): Promise<Answer> {
+  private async attempt(
+    method: string,
+    path: string,
+    body: string | undefined,
+    call: CallOptions,
+  ): Promise<HttpAnswer> {
     const headers: Record<string, string> = { authorization: `Bearer ${await this.token()}` };
     if (body !== undefined) headers['content-type'] = 'application/json';
     if (call.idempotencyKey !== undefined) headers['idempotency-key'] = call.idempotencyKey;
@@ -131,7 +136,7 @@ export class Http {
     }
   }
 
-  private async send(url: string, init: RequestInit): Promise<Answer> {
+  private async send(url: string, init: RequestInit): Promise<HttpAnswer> {
     if (this.isClosed) throw closedError();
     const { fetch: send = fetch, timeoutMs = defaults.timeoutMs } = this.options;
     const controller = new AbortController();

@@ -1,6 +1,6 @@
 import { ConnectedClient, type ConnectionEvents } from './connected-client.js';
 import { closedError, HailstreamError, hasCode } from './errors.js';
-import type { Call } from './http.js';
+import type { CallOptions } from './http.js';
 import { Latest } from './latest.js';
 import type { ClientOptions } from './options.js';
 import type { ServerMessage } from './socket.js';
@@ -75,7 +75,7 @@ export abstract class RideClient<Events extends RideEvents> extends ConnectedCli
     return this.postForRide(`${ridePath(rideId)}/${action}`, { body });
   }
 
-  protected async postForRide(path: string, call: Call): Promise<Ride> {
+  protected async postForRide(path: string, call: CallOptions): Promise<Ride> {
     return this.takeRide(await this.http.call('POST', path, call));
   }
 

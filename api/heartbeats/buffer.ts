@@ -1,12 +1,12 @@
 import { topics } from '../../schemas/topics.js';
 import type { Heartbeat } from '../../schemas/types.generated.js';
 import type { NewRecord } from '../../streams/log/log.js';
-import type { Lane, Lanes } from '../limits/lanes.js';
+import type { InboxLag, InboxLags } from '../limits/inbox-lag.js';
 import type { LogAccess } from '../log/access.js';
 import type { ApiMetrics } from '../metrics.js';
 
-interface Gathering {
-  readonly lane: Lane;
+interface PendingFrame {
+  readonly lag: InboxLag;
   items: Heartbeat[];
 }
 
@@ -22,7 +22,7 @@ const topic = topics.driversInbox.name;
 
 /** Gathers heartbeats into frames, and appends them best-effort, one append at a time. */
 export class HeartbeatBuffer {
-  private readonly byPartition: readonly Gathering[];
+  private readonly byPartition: readonly PendingFrame[];
   private size = 0;
   private lingerMs = quietLingerMs;
   private second = { startMs: 0, count: 0 };
@@ -33,12 +33,12 @@ export class HeartbeatBuffer {
 
   constructor(
     private readonly access: LogAccess,
-    lanes: Lanes,
+    lags: InboxLags,
     private readonly capacity: number,
     private readonly metrics: ApiMetrics,
   ) {
     this.byPartition = Array.from({ length: access.partitions }, (_, partition) => ({
-      lane: lanes.of(topic, partition),
+      lag: lags.of(topic, partition),
       items: [],
     }));
   }
@@ -46,7 +46,7 @@ export class HeartbeatBuffer {
   /** False if the heartbeat was shed. `partition` is its driver's. */
   add(heartbeat: Heartbeat, partition: number, nowMs: number): boolean {
     const gathering = this.byPartition[partition];
-    if (this.size >= this.capacity || !gathering?.lane.admits('heartbeat', nowMs)) {
+    if (this.size >= this.capacity || !gathering?.lag.admits('heartbeat', nowMs)) {
       this.metrics.heartbeatsDropped.inc({ reason: this.size >= this.capacity ? 'buffer-full' : 'lag' });
       return false;
     }
@@ -89,13 +89,13 @@ export class HeartbeatBuffer {
     }
   }
 
-  private takeFrames(gathering: Gathering, partition: number): NewRecord[] {
+  private takeFrames(gathering: PendingFrame, partition: number): NewRecord[] {
     const frames: NewRecord[] = [];
     for (let at = 0; at < gathering.items.length; at += maxFrameItems) {
       const frame = { type: 'HeartbeatFrame', items: gathering.items.slice(at, at + maxFrameItems) };
       frames.push({ topic, partition, key: null, value: this.access.codec.encode(frame) });
     }
-    if (frames.length > 0) gathering.lane.sent(Date.now());
+    if (frames.length > 0) gathering.lag.sent(Date.now());
     gathering.items = [];
     return frames;
   }

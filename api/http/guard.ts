@@ -5,7 +5,7 @@ import { TokenBuckets } from '../limits/token-bucket.js';
 import type { Limits } from '../options.js';
 import { Problem } from '../problems.js';
 
-export interface Access {
+export interface RouteAccess {
   readonly roles: readonly Role[];
   readonly needsAdmin?: boolean;
   /** For sockets, on which a browser cannot set a header. */
@@ -18,7 +18,7 @@ declare module 'fastify' {
   }
   interface FastifyContextConfig {
     /** A route without it needs no token. */
-    access?: Access;
+    access?: RouteAccess;
     /** A health check, which no limit may fail. */
     isProbe?: boolean;
   }
@@ -29,13 +29,13 @@ export function callerOf({ caller }: FastifyRequest): Caller {
   return caller;
 }
 
-function tokenOf(request: FastifyRequest, access: Access | undefined): string | undefined {
+function tokenOf(request: FastifyRequest, access: RouteAccess | undefined): string | undefined {
   const inHeader = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
   const inQuery = access?.takesTokenInQuery && (request.query as Record<string, unknown>).access_token;
   return inHeader ?? (typeof inQuery === 'string' ? inQuery : undefined);
 }
 
-function checkAccess({ role, isAdmin }: Caller, { roles, needsAdmin }: Access): void {
+function checkAccess({ role, isAdmin }: Caller, { roles, needsAdmin }: RouteAccess): void {
   if (!roles.includes(role))
     throw new Problem('forbidden', `This needs the role ${roles.join(' or ')}, not ${role}.`);
   if (needsAdmin && !isAdmin) throw new Problem('forbidden', 'This needs a token with the scope admin.');

@@ -1,16 +1,16 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { type Static, type TObject, type TSchema, Type } from 'typebox';
 import { Compile } from 'typebox/compile';
-import type { Actor } from '../../schemas/types.generated.js';
 import { InputError } from '../../schemas/input-error.js';
+import type { Actor } from '../../schemas/types.generated.js';
 import { validated } from '../../schemas/validation.js';
 import type { Caller } from '../auth/verifier.js';
 import type { ProblemCode } from '../problems.js';
 import { problemAnswers } from './answers.js';
 import { text } from './fields.js';
-import { type Access, callerOf } from './guard.js';
+import { type RouteAccess, callerOf } from './guard.js';
 
-export interface Call<Body, Query, Params> {
+export interface RouteCall<Body, Query, Params> {
   readonly caller: Caller;
   readonly actor: Actor;
   readonly body: Body;
@@ -22,7 +22,11 @@ export interface Call<Body, Query, Params> {
 }
 
 /** One declaration gives the route its guard, its validation and its entry in the OpenAPI document. */
-export interface Route<B extends TSchema, Q extends TObject, P extends TObject> extends Access {
+export interface RouteDefinition<
+  B extends TSchema,
+  Q extends TObject,
+  P extends TObject,
+> extends RouteAccess {
   readonly method: 'GET' | 'POST' | 'PUT' | 'DELETE';
   readonly url: string;
   readonly operationId: string;
@@ -40,7 +44,7 @@ export interface Route<B extends TSchema, Q extends TObject, P extends TObject> 
   readonly answer: TSchema;
   /** Those that it can give besides the ones that every route can. */
   readonly problems?: readonly ProblemCode[];
-  readonly handle: (call: Call<Static<B>, Static<Q>, Static<P>>) => Promise<unknown>;
+  readonly handle: (call: RouteCall<Static<B>, Static<Q>, Static<P>>) => Promise<unknown>;
 }
 
 const keySchema = Type.Object({
@@ -72,7 +76,7 @@ export function addRoute<
   B extends TSchema = TObject,
   Q extends TObject = TObject,
   P extends TObject = TObject,
->(app: FastifyInstance, route: Route<B, Q, P>): void {
+>(app: FastifyInstance, route: RouteDefinition<B, Q, P>): void {
   const { method, url, roles, needsAdmin = false, operationId, summary, query, params, status = 200 } = route;
   const checkBody = checker(route.body, 'Body');
   const checkQuery = checker(query, 'Query');

@@ -8,17 +8,17 @@ import type { ApiMetrics } from '../metrics.js';
 import type { Limits } from '../options.js';
 import { Problem } from '../problems.js';
 import { Governor } from './governor.js';
-import type { Lane, Lanes } from './lanes.js';
+import type { InboxLag, InboxLags } from './inbox-lag.js';
 import { TokenBuckets } from './token-bucket.js';
 import { Turnstile } from './turnstile.js';
 
-export interface Demand {
+export interface Applicant {
   readonly riderId: string;
   readonly pickup: Point;
   readonly market: Market;
 }
 
-type Layout = Pick<LogAccess, 'partitions' | 'shardResolution'>;
+type ShardLayout = Pick<LogAccess, 'partitions' | 'shardResolution'>;
 
 export const maxQueueWaitMs = 15_000;
 
@@ -30,8 +30,12 @@ export const maxQueueWaitMs = 15_000;
 const entriesPerTurn = { fewest: 0.25, most: 32 };
 const marketStaysActiveMs = 60_000;
 
-export function cellsLaneOf(lanes: Lanes, cell: string, { partitions, shardResolution }: Layout): Lane {
-  return lanes.of(topics.cellsInbox.name, partitionOfKey(parentCell(cell, shardResolution), partitions));
+export function cellsLagOf(
+  lags: InboxLags,
+  cell: string,
+  { partitions, shardResolution }: ShardLayout,
+): InboxLag {
+  return lags.of(topics.cellsInbox.name, partitionOfKey(parentCell(cell, shardResolution), partitions));
 }
 
 /**
@@ -47,8 +51,8 @@ export class Admission {
   private sharedUntilMs = 0;
 
   constructor(
-    private readonly layout: Layout,
-    private readonly lanes: Lanes,
+    private readonly layout: ShardLayout,
+    private readonly lags: InboxLags,
     private readonly limits: Limits,
     private readonly metrics: ApiMetrics,
   ) {
@@ -60,13 +64,13 @@ export class Admission {
     });
   }
 
-  admitQuote(demand: Demand): void {
+  admitQuote(demand: Applicant): void {
     const delayMs = this.turnstileOf(demand.market).delayMs(Date.now());
     if (delayMs >= this.limits.shedRequestsLagMs) throw this.shed('quote', 'market-queue');
     this.shedIfLagging('quote', demand, surgeCellOf(demand.pickup));
   }
 
-  admitRequest(demand: Demand): void {
+  admitRequest(demand: Applicant): void {
     const { market } = demand;
     const cell = surgeCellOf(demand.pickup);
     const nowMs = Date.now();
@@ -102,11 +106,11 @@ export class Admission {
     throw new Problem('rate-limited', `There are too many new requests ${where}.`, { retryAfterMs });
   }
 
-  private shedIfLagging(kind: 'quote' | 'request', { riderId }: Demand, cell: string): void {
-    const { lanes, layout } = this;
+  private shedIfLagging(kind: 'quote' | 'request', { riderId }: Applicant, cell: string): void {
+    const { lags, layout } = this;
     const nowMs = Date.now();
-    const rides = lanes.of(topics.ridesInbox.name, partitionOfKey(riderId, layout.partitions));
-    const cells = cellsLaneOf(lanes, cell, layout);
+    const rides = lags.of(topics.ridesInbox.name, partitionOfKey(riderId, layout.partitions));
+    const cells = cellsLagOf(lags, cell, layout);
     if (!cells.admits(kind, nowMs) || !rides.admits(kind, nowMs)) throw this.shed(kind, 'lag');
   }
 

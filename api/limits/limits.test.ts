@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { afterEach, expect, test, vi } from 'vitest';
 import { Governor, leastPerSecond } from './governor.js';
-import { Lane } from './lanes.js';
+import { InboxLag } from './inbox-lag.js';
 import { TokenBucket } from './token-bucket.js';
 import { Turnstile } from './turnstile.js';
 
@@ -15,36 +15,36 @@ test('a bucket gives its burst at once, then its rate, and says how long to wait
   expect([1, 2, 3].map(() => bucket.take(t0 + 60_000))).toEqual([0, 0, 250]);
 });
 
-function shedAt(lane: Lane, ms: number) {
+function shedAt(lag: InboxLag, ms: number) {
   const kinds = ['heartbeat', 'quote', 'request', 'command'] as const;
   // Twice, since the first may be the one a second that always passes.
-  return kinds.filter((kind) => !(lane.admits(kind, t0 + ms) && lane.admits(kind, t0 + ms)));
+  return kinds.filter((kind) => !(lag.admits(kind, t0 + ms) && lag.admits(kind, t0 + ms)));
 }
 
-const newLane = () => new Lane({ heartbeat: 2000, quote: 3000, request: 3000, command: 15_000 });
+const newLane = () => new InboxLag({ heartbeat: 2000, quote: 3000, request: 3000, command: 15_000 });
 
 test('a silent task costs heartbeats first, then quotes and requests, and other commands last', () => {
-  const lane = newLane();
-  lane.sent(t0);
-  expect([1999, 2000, 3000, 15_000].map((ms) => shedAt(lane, ms))).toEqual([
+  const lag = newLane();
+  lag.sent(t0);
+  expect([1999, 2000, 3000, 15_000].map((ms) => shedAt(lag, ms))).toEqual([
     [],
     ['heartbeat'],
     ['heartbeat', 'quote', 'request'],
     ['heartbeat', 'quote', 'request', 'command'],
   ]);
-  expect([15_999, 16_000].map((ms) => lane.admits('request', t0 + ms))).toEqual([false, true]);
-  lane.answered(10, t0 + 16_010);
-  expect(shedAt(lane, 16_010)).toEqual([]);
+  expect([15_999, 16_000].map((ms) => lag.admits('request', t0 + ms))).toEqual([false, true]);
+  lag.answered(10, t0 + 16_010);
+  expect(shedAt(lag, 16_010)).toEqual([]);
 });
 
 test('neither a very late answer nor a lost one sheds for ever', () => {
-  const lane = newLane();
-  lane.answered(3_600_000, t0);
-  expect([shedAt(lane, 4999).length, shedAt(lane, 5000).length]).toEqual([4, 0]);
-  lane.sent(t0 + 5000);
-  expect(shedAt(lane, 35_001)).toEqual([]);
-  lane.sent(t0 + 40_000);
-  expect(shedAt(lane, 40_001)).toEqual([]);
+  const lag = newLane();
+  lag.answered(3_600_000, t0);
+  expect([shedAt(lag, 4999).length, shedAt(lag, 5000).length]).toEqual([4, 0]);
+  lag.sent(t0 + 5000);
+  expect(shedAt(lag, 35_001)).toEqual([]);
+  lag.sent(t0 + 40_000);
+  expect(shedAt(lag, 40_001)).toEqual([]);
 });
 
 test('a turnstile admits in order, a few in each turn, and turns away those who waited too long', async () => {

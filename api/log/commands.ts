@@ -2,13 +2,13 @@ import { randomBytes, randomInt } from 'node:crypto';
 import { type TopicDefinition, topics } from '../../schemas/topics.js';
 import type { DriversMessage, Reply, ReplyAddress, RidesMessage } from '../../schemas/types.generated.js';
 import type { Batch, TopicPartition } from '../../streams/log/log.js';
-import type { Lanes } from '../limits/lanes.js';
+import type { InboxLags } from '../limits/inbox-lag.js';
 import type { ApiMetrics } from '../metrics.js';
 import type { Limits } from '../options.js';
 import { Problem } from '../problems.js';
 import type { Recent } from '../reads/recent.js';
 import { withinDeadline } from './deadline.js';
-import { handleEach, type Reading } from './follower.js';
+import { handleEach, type ReaderAccess } from './follower.js';
 
 /** A command before it has a reply address. */
 type Unaddressed<M> = M extends { readonly reply: unknown } ? Omit<M, 'reply'> : never;
@@ -23,8 +23,8 @@ export class Commands {
   private sent = 0;
 
   constructor(
-    private readonly reading: Reading,
-    private readonly lanes: Lanes,
+    private readonly reading: ReaderAccess,
+    private readonly lags: InboxLags,
     private readonly recent: Recent,
     private readonly limits: Limits,
     private readonly metrics: ApiMetrics,
@@ -45,7 +45,7 @@ export class Commands {
     await handleEach(this.reading, topics.replies, ours, (reply) => {
       const [, inbox = '', partition, sentAtMs] = reply.commandId.split('/');
       const nowMs = Date.now();
-      this.lanes.of(inbox, Number(partition)).answered(nowMs - Number(sentAtMs), nowMs);
+      this.lags.of(inbox, Number(partition)).answered(nowMs - Number(sentAtMs), nowMs);
       if (reply.ride) this.recent.noteRide(reply.ride);
       if (reply.driver) this.recent.noteDriver(reply.driver, Number(sentAtMs));
       this.waiting.get(reply.commandId)?.(reply);
@@ -59,11 +59,11 @@ export class Commands {
     const { log, codec, partitions } = this.reading;
     const nowMs = Date.now();
     const partition = inbox.partitionOf(addressed(null), partitions);
-    const lane = this.lanes.of(inbox.name, partition);
+    const lag = this.lags.of(inbox.name, partition);
     if (this.waiting.size >= this.limits.commandsInFlight) throw this.shed('in-flight');
-    if (!lane.admits('command', nowMs)) throw this.shed('lag');
+    if (!lag.admits('command', nowMs)) throw this.shed('lag');
 
-    // The id holds the lane and the time, so that a reply which nobody awaits any longer still shows the lag.
+    // The id holds the inbox, the partition and the time, so that a reply which nobody awaits any longer still shows the lag.
     const commandId = `${this.idPrefix}${inbox.name}/${partition}/${nowMs}/${this.sent++}`;
     const record = codec.record(
       inbox,
@@ -74,7 +74,7 @@ export class Commands {
       this.waiting.set(commandId, resolve);
       log.append([record]).catch(reject);
     });
-    lane.sent(nowMs);
+    lag.sent(nowMs);
     const reply = await withinDeadline(replied).finally(() => this.waiting.delete(commandId));
     if (reply.refusal) throw new Problem(reply.refusal.code, reply.refusal.detail);
     return reply;

@@ -2,7 +2,7 @@
 import { topics } from '../../schemas/topics.js';
 import type { Batch, Position } from '../../streams/log/log.js';
 import { partitionsOf, positionsAt, readRange } from '../../streams/reading.js';
-import { cellsLaneOf } from '../limits/admission.js';
+import { cellsLagOf } from '../limits/admission.js';
 import type { Services } from '../services.js';
 import { publishedSettings, readSettings } from '../settings/publish.js';
 import { Follower, handleEach } from './follower.js';
@@ -14,7 +14,7 @@ const heartbeatLingerMs = 100;
 const { rideEvents, driverEvents, dispatchEvents, surgeOutputs, erasures, settings, heartbeats } = topics;
 
 async function applyEvents(services: Services, { topic, records }: Batch): Promise<void> {
-  const { access, recent, hub, lanes, markets } = services;
+  const { access, recent, hub, lags, markets } = services;
   switch (topic) {
     case rideEvents.name:
       return handleEach(access, rideEvents, records, (event) => {
@@ -33,7 +33,7 @@ async function applyEvents(services: Services, { topic, records }: Batch): Promi
       });
     case surgeOutputs.name:
       return handleEach(access, surgeOutputs, records.slice(-1), ({ cell, at }, { timeMs }) => {
-        cellsLaneOf(lanes, cell, access).answered(timeMs - at, Date.now());
+        cellsLagOf(lags, cell, access).answered(timeMs - at, Date.now());
       });
     case erasures.name:
       return handleEach(access, erasures, records, (erasure) => recent.noteErasure(erasure));
@@ -44,11 +44,11 @@ async function applyEvents(services: Services, { topic, records }: Batch): Promi
 
 /** Decodes only the heartbeats that somebody is watching, and the last of each batch for the task's lag. */
 async function applyHeartbeats(
-  { access, hub, lanes }: Services,
+  { access, hub, lags }: Services,
   { partition, records }: Batch,
 ): Promise<void> {
   await handleEach(access, heartbeats, records.slice(-1), ({ at }, { timeMs }) => {
-    lanes.of(topics.driversInbox.name, partition).answered(timeMs - at, Date.now());
+    lags.of(topics.driversInbox.name, partition).answered(timeMs - at, Date.now());
   });
   await handleEach(access, heartbeats, hub.watchedAmong(records), (event) => hub.driverMoved(event));
 }

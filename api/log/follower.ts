@@ -7,7 +7,7 @@ import type { Batch, LogRecord, Position, Reader, TopicPartition } from '../../s
 import type { Logger } from '../../streams/logger.js';
 import type { LogAccess } from './access.js';
 
-export interface Reading extends LogAccess {
+export interface ReaderAccess extends LogAccess {
   readonly logger: Logger;
 }
 
@@ -17,7 +17,7 @@ const nameOf = ({ topic, partition }: TopicPartition): string => `${topic}/${par
 
 /** A bad record is passed over: the consumers that own the topic send it to the dead letters. */
 export async function handleEach<M extends Message>(
-  { codec, logger }: Reading,
+  { codec, logger }: ReaderAccess,
   topic: TopicDefinition<M>,
   records: readonly LogRecord[],
   handle: (message: M, record: LogRecord) => void,
@@ -44,7 +44,7 @@ export class Follower {
 
   /** `lingerMs` is a pause on reaching the end, which makes the next batches larger. */
   constructor(
-    private readonly reading: Reading,
+    private readonly reading: ReaderAccess,
     from: readonly Position[],
     private readonly handle: (batch: Batch) => Promise<void>,
     private readonly lingerMs = 0,

@@ -3,7 +3,7 @@ import { offerJson, rideJson } from '../../schemas/presentation.js';
 import type { Reply } from '../../schemas/types.generated.js';
 import { ref } from '../http/answers.js';
 import { entityParams, noFields, reasonOnly, routableId } from '../http/fields.js';
-import { addRoute, type Call } from '../http/route.js';
+import { addRoute, type RouteCall } from '../http/route.js';
 import { carried, type DriverCommand } from '../log/commands.js';
 import type { Services } from '../services.js';
 
@@ -11,7 +11,7 @@ const onOffer = { method: 'POST', params: entityParams, problems: ['not-found', 
 
 export function addOfferRoutes(app: FastifyInstance, { access, commands }: Services): void {
   async function send(
-    { params, request }: Call<unknown, unknown, { id: string }>,
+    { params, request }: RouteCall<unknown, unknown, { id: string }>,
     command: (offerId: string) => DriverCommand,
   ): Promise<Reply> {
     const reply = await commands.toDrivers(command(routableId('offer', params.id, access.partitions)));

@@ -6,12 +6,12 @@ import type { CancelRide } from '../../schemas/types.generated.js';
 import { roles } from '../auth/tokens.js';
 import { ref } from '../http/answers.js';
 import * as field from '../http/fields.js';
-import { addRoute, type Route } from '../http/route.js';
+import { addRoute, type RouteDefinition } from '../http/route.js';
 import { carried, type RideCommand } from '../log/commands.js';
 import type { Services } from '../services.js';
 
-interface Action<B extends TSchema> extends Pick<
-  Route<B, never, never>,
+interface RideAction<B extends TSchema> extends Pick<
+  RouteDefinition<B, never, never>,
   'operationId' | 'summary' | 'roles'
 > {
   readonly body: B;
@@ -26,7 +26,7 @@ const fare = Type.Integer({
 });
 
 export function addRideActionRoutes(app: FastifyInstance, { access, commands }: Services): void {
-  function addAction<B extends TSchema>(path: string, { command, ...action }: Action<B>): void {
+  function addAction<B extends TSchema>(path: string, { command, ...action }: RideAction<B>): void {
     addRoute(app, {
       ...action,
       method: 'POST',

@@ -7,7 +7,7 @@ import { belongsTo } from '../../state/views/live/projection.js';
 import { roles } from '../auth/tokens.js';
 import { listOf, ref, rideStatuses, timelineItem } from '../http/answers.js';
 import * as field from '../http/fields.js';
-import { addRoute, type Call } from '../http/route.js';
+import { addRoute, type RouteCall } from '../http/route.js';
 import { notFound, Problem } from '../problems.js';
 import type { Services } from '../services.js';
 
@@ -60,7 +60,7 @@ export function addRideReadRoutes(app: FastifyInstance, { access, reads }: Servi
     caller,
     params,
     request,
-  }: Call<unknown, unknown, { id: string }>): Promise<Ride> {
+  }: RouteCall<unknown, unknown, { id: string }>): Promise<Ride> {
     const { role, id } = caller;
     const ride = await reads.ride(field.routableId('ride', params.id, access.partitions));
     if (!ride || (role !== 'operator' && !belongsTo(ride, { role, id }))) throw notFound('ride');

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { newDriver } from '../../schemas/entities.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import { BadHeartbeat, parseHeartbeat } from '../heartbeats/parse.js';
-import { type Change, Session } from './session.js';
+import { type EntityChange, Session } from './session.js';
 
 const replicaId = randomBytes(9).toString('base64url');
 let connections = 0;
@@ -27,7 +27,7 @@ export class DriverSession extends Session {
     this.socket.ping();
   }
 
-  protected async currentState(): Promise<Change[]> {
+  protected async currentState(): Promise<EntityChange[]> {
     const { reads, recent } = this.services;
     const { id } = this.caller;
     const [driver, rides] = await Promise.all([
@@ -37,10 +37,10 @@ export class DriverSession extends Session {
       ),
       reads.currentRides({ role: 'driver', id }),
     ]);
-    const state: Change[] = driver ? [{ type: 'driver', entity: driver }] : [];
+    const state: EntityChange[] = driver ? [{ type: 'driver', entity: driver }] : [];
     const offer = recent.newestOffer(id, driver?.offer ?? null);
     if (offer?.status === 'offered') state.push({ type: 'offer', entity: offer });
-    return [...state, ...rides.map((entity): Change => ({ type: 'ride', entity }))];
+    return [...state, ...rides.map((entity): EntityChange => ({ type: 'ride', entity }))];
   }
 
   protected handle(message: Record<string, unknown>, nowMs: number): void {
@@ -54,7 +54,7 @@ export class DriverSession extends Session {
     }
   }
 
-  protected override deliver(change: Change): void {
+  protected override deliver(change: EntityChange): void {
     super.deliver(change);
     if (change.type !== 'offer') return;
     const { id, status } = change.entity;

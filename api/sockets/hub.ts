@@ -4,21 +4,20 @@ import type { Driver, HeartbeatEvent, Offer, RideEvent } from '../../schemas/typ
 import { positionOf } from '../../state/views/live/projection.js';
 import { errorText } from '../../streams/dead-letters.js';
 import type { LogRecord, NewRecord } from '../../streams/log/log.js';
-import type { Reading } from '../log/follower.js';
+import type { ReaderAccess } from '../log/follower.js';
 import type { ApiMetrics } from '../metrics.js';
 import type { Limits } from '../options.js';
 import { DriverSession } from './driver-session.js';
 import { Groups } from './groups.js';
 import { type Move, OperatorSession } from './operator-session.js';
 import { RiderSession } from './rider-session.js';
-import type { Change, CloseReason, Session } from './session.js';
+import type { CarWatcher, CloseReason, EntityChange, Session, SessionHost } from './session.js';
 
 const reconnectWithinMs = 60_000;
 
 /** This replica's sockets, and who among them hears of each event. */
-export class Hub {
+export class Hub implements SessionHost {
   readonly sessions = new Set<Session>();
-  readonly ridersByDriver = new Groups<RiderSession>();
   /** Once true, a socket that closes was asked to, and its driver's offer keeps its time. */
   isDraining = false;
   private readonly byRole = {
@@ -26,13 +25,14 @@ export class Hub {
     driver: new Groups<Session>(),
     operator: new Groups<Session>(),
   };
+  private readonly ridersByDriver = new Groups<CarWatcher>();
   private readonly operators = new Set<OperatorSession>();
   private readonly moves = new Map<string, Move>();
   private readonly lostAtMs = new LRUCache<string, number>({ max: 10_000 });
   private announcements: NewRecord[] = [];
 
   constructor(
-    private readonly access: Reading,
+    private readonly access: ReaderAccess,
     private readonly limits: Limits,
     private readonly metrics: ApiMetrics,
   ) {}
@@ -65,13 +65,21 @@ export class Hub {
     this.lostAtMs.set(`${role}:${id}`, Date.now());
     if (session instanceof OperatorSession) this.operators.delete(session);
     if (session instanceof RiderSession) {
-      for (const driverId of session.driverByRide.values()) this.ridersByDriver.remove(driverId, session);
+      for (const driverId of session.driverByRide.values()) this.unwatchCar(driverId, session);
     }
     if (session instanceof DriverSession && !this.isDraining) {
       const remaining = this.byRole.driver.of(id).at(-1);
       if (remaining instanceof DriverSession) this.announce('DriverConnected', remaining);
       else this.announce('DriverDisconnected', session);
     }
+  }
+
+  watchCar(driverId: string, watcher: CarWatcher): void {
+    this.ridersByDriver.add(driverId, watcher);
+  }
+
+  unwatchCar(driverId: string, watcher: CarWatcher): void {
+    this.ridersByDriver.remove(driverId, watcher);
   }
 
   /** Those of one turn of the event loop share an append. If it is lost, the offer's own deadline still holds. */
@@ -128,7 +136,7 @@ export class Hub {
     if (this.operators.size > 0) this.moves.set(driverId, { driverId, status, rideId, position });
   }
 
-  private publish(change: Change, audience: readonly Session[]): void {
+  private publish(change: EntityChange, audience: readonly Session[]): void {
     for (const session of audience) session.publish(change);
     for (const operator of this.operators) operator.publish(change);
   }

@@ -1,7 +1,7 @@
 import { positionJson } from '../../schemas/presentation.js';
 import type { Driver, DriverPosition } from '../../schemas/types.generated.js';
 import { errorText } from '../../streams/dead-letters.js';
-import { type Change, Session } from './session.js';
+import { type EntityChange, Session } from './session.js';
 import { type Bounds, circleAround, contains, parseWatch, type Watch } from './viewport.js';
 
 export interface Move extends Pick<Driver, 'status' | 'rideId'> {
@@ -26,7 +26,7 @@ export class OperatorSession extends Session {
     }
   }
 
-  override publish(change: Change): void {
+  override publish(change: EntityChange): void {
     if (this.watch && this.concerns(change, this.watch.bounds)) super.publish(change);
   }
 
@@ -47,7 +47,7 @@ export class OperatorSession extends Session {
     else if (items.length > 0) this.send({ type: 'positions', items });
   }
 
-  protected async currentState(): Promise<Change[]> {
+  protected async currentState(): Promise<EntityChange[]> {
     if (!this.watch) return [];
     const { bounds } = this.watch;
     const { reads, markets } = this.services;
@@ -60,13 +60,13 @@ export class OperatorSession extends Session {
     const [drivers, rides] = await Promise.all([nearby.catch(() => null), reads.openRides()]);
     if (!drivers) this.sendError('unavailable', 'The live view is down, so cars appear only as they report.');
     this.shown.clear();
-    const state: Change[] = [];
+    const state: EntityChange[] = [];
     for (const driver of drivers ?? []) {
       this.shown.add(driver.id);
       state.push({ type: 'driver', entity: driver });
       if (driver.offer) state.push({ type: 'offer', entity: driver.offer });
     }
-    const rideChanges = rides.map((entity): Change => ({ type: 'ride', entity }));
+    const rideChanges = rides.map((entity): EntityChange => ({ type: 'ride', entity }));
     return state.concat(rideChanges.filter((change) => this.concerns(change, bounds)));
   }
 
@@ -79,7 +79,7 @@ export class OperatorSession extends Session {
     void this.sync();
   }
 
-  protected override deliver(change: Change): void {
+  protected override deliver(change: EntityChange): void {
     super.deliver(change);
     if (change.type === 'driver' && this.watch && contains(this.watch.bounds, change.entity.position)) {
       this.shown.add(change.entity.id);
@@ -92,7 +92,7 @@ export class OperatorSession extends Session {
     return isInView;
   }
 
-  private concerns({ type, entity }: Change, bounds: Bounds): boolean {
+  private concerns({ type, entity }: EntityChange, bounds: Bounds): boolean {
     if (type === 'driver') return contains(bounds, entity.position) || this.shown.has(entity.id);
     return contains(bounds, entity.pickup) || (entity.driverId !== null && this.shown.has(entity.driverId));
   }

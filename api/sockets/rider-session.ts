@@ -1,7 +1,7 @@
 import { hasEnded } from '../../schemas/entities.js';
 import { positionJson } from '../../schemas/presentation.js';
 import type { DriverPosition, Ride } from '../../schemas/types.generated.js';
-import { type Change, Session } from './session.js';
+import { type EntityChange, Session } from './session.js';
 
 export class RiderSession extends Session {
   /** The driver of each ride that has one now. */
@@ -16,7 +16,7 @@ export class RiderSession extends Session {
     this.send({ type: 'position', rideId, position: positionJson(position) });
   }
 
-  protected async currentState(): Promise<Change[]> {
+  protected async currentState(): Promise<EntityChange[]> {
     const rides = await this.services.reads.currentRides({ role: 'rider', id: this.caller.id });
     return rides.map((entity) => ({ type: 'ride', entity }));
   }
@@ -25,7 +25,7 @@ export class RiderSession extends Session {
     this.sendError('invalid-request', 'This socket takes no messages of any type.');
   }
 
-  protected override deliver(change: Change): void {
+  protected override deliver(change: EntityChange): void {
     super.deliver(change);
     if (change.type === 'ride' && this.isOpen) this.follow(change.entity);
   }
@@ -36,11 +36,10 @@ export class RiderSession extends Session {
     const driverId = hasEnded(ride) ? null : ride.driverId;
     if (driverId === before) return;
     this.driverByRide.delete(ride.id);
-    if (before !== null && ![...this.driverByRide.values()].includes(before))
-      hub.ridersByDriver.remove(before, this);
+    if (before !== null && ![...this.driverByRide.values()].includes(before)) hub.unwatchCar(before, this);
     if (driverId === null) return;
     this.driverByRide.set(ride.id, driverId);
-    hub.ridersByDriver.add(driverId, this);
+    hub.watchCar(driverId, this);
     // The car appears at once, and not at its next heartbeat, unless the view is down.
     reads.driver(driverId).then(
       (driver) => driver?.position && this.showCar(ride.id, driverId, driver.position),

@@ -1,13 +1,19 @@
 import type { RawData, WebSocket } from 'ws';
 import { driverJson, offerJson, rideJson } from '../../schemas/presentation.js';
-import type { Driver, Offer, Ride } from '../../schemas/types.generated.js';
+import type { Driver, DriverPosition, Offer, Ride } from '../../schemas/types.generated.js';
 import { errorText } from '../../streams/dead-letters.js';
 import type { Caller } from '../auth/verifier.js';
+import type { HeartbeatBuffer } from '../heartbeats/buffer.js';
 import { TokenBucket } from '../limits/token-bucket.js';
+import type { ReaderAccess } from '../log/follower.js';
+import type { ApiMetrics } from '../metrics.js';
+import type { Limits } from '../options.js';
 import type { ProblemCode } from '../problems.js';
-import type { Services } from '../services.js';
+import type { Reads } from '../reads/reads.js';
+import type { Recent } from '../reads/recent.js';
+import type { Markets } from '../settings/markets.js';
 
-export type Change =
+export type EntityChange =
   | { readonly type: 'ride'; readonly entity: Ride }
   | { readonly type: 'offer'; readonly entity: Offer }
   | { readonly type: 'driver'; readonly entity: Driver };
@@ -24,10 +30,36 @@ const closeCodes = {
 
 export type CloseReason = keyof typeof closeCodes | 'closed-by-client';
 
+/** What a session tells the hub that holds it. */
+export interface SessionHost {
+  remove(session: Session, reason: CloseReason): void;
+  announce(
+    type: 'DriverConnected',
+    session: { readonly caller: Caller; readonly connectionId: string },
+  ): void;
+  watchCar(driverId: string, watcher: CarWatcher): void;
+  unwatchCar(driverId: string, watcher: CarWatcher): void;
+}
+
+export interface CarWatcher {
+  showCar(rideId: string | null, driverId: string, position: DriverPosition): void;
+}
+
+export interface SessionServices {
+  readonly access: ReaderAccess;
+  readonly limits: Limits;
+  readonly metrics: ApiMetrics;
+  readonly markets: Markets;
+  readonly heartbeats: HeartbeatBuffer;
+  readonly recent: Recent;
+  readonly reads: Reads;
+  readonly hub: SessionHost;
+}
+
 const idleTicksBeforePing = 30;
 const maxHeldChanges = 10_000;
 
-function messageFor({ type, entity }: Change): object {
+function messageFor({ type, entity }: EntityChange): object {
   if (type === 'ride') return { type, ride: rideJson(entity) };
   if (type === 'offer') return { type, offer: offerJson(entity, Date.now()) };
   return { type, driver: driverJson(entity, Date.now()) };
@@ -40,14 +72,14 @@ export abstract class Session {
   private warnedAtMs = 0;
   private idleTicks = 0;
   /** Changes that came while the current state was being read. */
-  private held: Change[] | null = null;
+  private held: EntityChange[] | null = null;
   /** The versions in that state, which may be ahead of the events still to come. */
   private sentVersions: Map<string, number> | null = null;
 
   constructor(
     protected readonly socket: WebSocket,
     readonly caller: Caller,
-    protected readonly services: Services,
+    protected readonly services: SessionServices,
   ) {
     const { socketMessagesPerSecond, socketMessageBurst } = services.limits;
     this.messages = new TokenBucket({ perSecond: socketMessagesPerSecond, burst: socketMessageBurst });
@@ -57,13 +89,13 @@ export abstract class Session {
   }
 
   /** What the socket is sent before `synced`. It must not fail because a view is down. */
-  protected abstract currentState(): Promise<Change[]>;
+  protected abstract currentState(): Promise<EntityChange[]>;
 
   protected abstract handle(message: Record<string, unknown>, nowMs: number): void;
 
   /** Sends the current state. The hub already passes changes on, so none falls between the two. */
   async sync(): Promise<void> {
-    const held: Change[] = (this.held = []);
+    const held: EntityChange[] = (this.held = []);
     try {
       const state = await this.currentState();
       if (!this.isOpen) return;
@@ -79,7 +111,7 @@ export abstract class Session {
     }
   }
 
-  publish(change: Change): void {
+  publish(change: EntityChange): void {
     if (this.held) {
       if (this.held.push(change) > maxHeldChanges) this.close('slow-reader');
       return;
@@ -123,7 +155,7 @@ export abstract class Session {
     return this.held !== null;
   }
 
-  protected deliver(change: Change): void {
+  protected deliver(change: EntityChange): void {
     this.send(messageFor(change));
   }
 

@@ -8,7 +8,7 @@ export type FlagName = keyof typeof flagSchemas;
 /** As commander gives them: text, or true for a switch. */
 export type ConfigFlags = Partial<Record<FlagName | 'config', string | boolean>>;
 
-interface Described {
+interface FlagDescription {
   readonly type?: string;
   readonly description?: string;
   readonly default?: string | number | readonly string[];
@@ -40,8 +40,8 @@ export const flagOf = (name: string): string =>
 export const variableOf = (name: string): string =>
   `HAILSTREAM_${name.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
 
-export function described(name: FlagName): Described {
-  return flagSchemas[name] as TSchema & Described;
+export function described(name: FlagName): FlagDescription {
+  return flagSchemas[name] as TSchema & FlagDescription;
 }
 
 /** Defaults are left to `loadConfig`, since the environment and the file come before them. */

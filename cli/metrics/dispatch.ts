@@ -5,11 +5,11 @@ import type { Instruments, Sample } from './instruments.js';
 const waitBuckets = [0.05, 0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 20, 40, 80, 160, 320];
 const maxRemembered = 100_000;
 
-type OpenOffer = Pick<Offer, 'marketId' | 'offeredAt' | 'expiresAt'>;
+type UnansweredOffer = Pick<Offer, 'marketId' | 'offeredAt' | 'expiresAt'>;
 
 /** Measured from the public topics, so that a task that is wedged still shows in them. */
 export class DispatchMetrics {
-  private readonly openOffers = new LRUCache<string, OpenOffer>({ max: maxRemembered });
+  private readonly openOffers = new LRUCache<string, UnansweredOffer>({ max: maxRemembered });
   private readonly offeredSearches = new LRUCache<string, true>({ max: maxRemembered });
   private countFromMs = 0;
   private readonly toOffer;
@@ -73,7 +73,7 @@ export class DispatchMetrics {
     this.offeredSearches.set(search, true);
   }
 
-  private greatest(measure: (offer: OpenOffer) => number): Sample[] {
+  private greatest(measure: (offer: UnansweredOffer) => number): Sample[] {
     const byMarket = new Map<string, number>();
     for (const offer of this.openOffers.values()) {
       byMarket.set(offer.marketId, Math.max(measure(offer), byMarket.get(offer.marketId) ?? 0));

@@ -3,7 +3,7 @@ import type { Sink } from '../../streams/sink.js';
 import type { TaskLoopOptions, TaskStatus } from '../../streams/task-loop.js';
 import type { TopologyRunner } from '../../streams/topology-runner.js';
 import type { Observation } from '../../streams/types.js';
-import type { ProposalRefused } from '../../topologies/rides/offers.js';
+import type { ProposalRefused } from '../../topologies/rides/attempts.js';
 import type { Instruments, Sample } from './instruments.js';
 
 function isRefusal(observation: Observation): observation is ProposalRefused {

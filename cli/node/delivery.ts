@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import type { Registry } from 'prom-client';
 import type { RunningDelivery } from '../../delivery/delivery.js';
-import type { QueueStore, Report } from '../../delivery/queue/queue.js';
+import type { QueueStore, DestinationReport } from '../../delivery/queue/queue.js';
 import type { RedisStore } from '../../delivery/queue/redis-store.js';
 import type { Logger } from '../../streams/logger.js';
 import { requiredInCluster } from '../config/load.js';
@@ -71,7 +71,7 @@ export async function startDelivery(
 export async function readDeliveryReports(
   config: Config,
   logId: string,
-): Promise<{ reports: Report[]; risks: string[] }> {
+): Promise<{ reports: DestinationReport[]; risks: string[] }> {
   if (!config.kafka) {
     const { readLevelReports } = await import('../../delivery/queue/level-store.js');
     return { reports: await readLevelReports({ directory: directoryOf(config), logId }), risks: [] };

@@ -2,16 +2,16 @@ import { SignJWT } from 'jose';
 import { InputError } from '../../schemas/input-error.js';
 import { isoTime } from '../../schemas/presentation.js';
 import { type ApnsConfig, httpUrl } from '../config.js';
-import type { Verdict } from '../destination.js';
-import { type Answer, failedAnswer, fieldsOf } from '../http.js';
+import type { AttemptResult } from '../destination.js';
+import { type DestinationAnswer, failedAnswer, fieldsOf } from '../http.js';
 import { BearerToken, privateKeyOf, readKeyFile } from './credentials.js';
 import { Http2Client, NotProcessedError } from './http2.js';
-import type { PushService, Wake } from './push.js';
+import type { PushService, PushPayload } from './push.js';
 
 /** Apple refuses a token older than an hour, and a new one more often than every 20 minutes. */
 const tokenLifeMs = 40 * 60_000;
 
-function verdictOn(answer: Answer, registeredAtMs: number): Verdict {
+function verdictOn(answer: DestinationAnswer, registeredAtMs: number): AttemptResult {
   const { status } = answer;
   if (status === 200) return { kind: 'delivered' };
   const { reason: code, timestamp } = fieldsOf(answer.body);
@@ -45,7 +45,12 @@ export async function openApns(config: ApnsConfig): Promise<PushService> {
     renewAtMs: Date.now() + tokenLifeMs,
   }));
 
-  function post(deviceToken: string, wake: Wake, token: string, deadline: AbortSignal): Promise<Answer> {
+  function post(
+    deviceToken: string,
+    wake: PushPayload,
+    token: string,
+    deadline: AbortSignal,
+  ): Promise<DestinationAnswer> {
     const headers = {
       authorization: `bearer ${token}`,
       'apns-topic': bundleId,

@@ -19,17 +19,17 @@ export function privateKeyOf(pem: string): KeyObject | null {
   }
 }
 
-export interface Issued {
+export interface IssuedToken {
   readonly token: string;
   readonly renewAtMs: number;
 }
 
 /** One bearer token for all calls, renewed once however many of them find it old. */
 export class BearerToken {
-  private issued: Issued | null = null;
-  private issuing: Promise<Issued> | null = null;
+  private issued: IssuedToken | null = null;
+  private issuing: Promise<IssuedToken> | null = null;
 
-  constructor(private readonly issue: (deadline: AbortSignal) => Promise<Issued>) {}
+  constructor(private readonly issue: (deadline: AbortSignal) => Promise<IssuedToken>) {}
 
   async get(deadline: AbortSignal): Promise<string> {
     if (this.issued && Date.now() < this.issued.renewAtMs) return this.issued.token;

@@ -3,10 +3,10 @@ import { SignJWT } from 'jose';
 import { InputError } from '../../schemas/input-error.js';
 import { isoTime } from '../../schemas/presentation.js';
 import { type FcmConfig, httpUrl } from '../config.js';
-import type { Verdict } from '../destination.js';
-import { type Answer, Endpoint, failedAnswer, fieldsOf } from '../http.js';
-import { BearerToken, type Issued, privateKeyOf, readKeyFile } from './credentials.js';
-import type { PushService, Wake } from './push.js';
+import type { AttemptResult } from '../destination.js';
+import { type DestinationAnswer, Endpoint, failedAnswer, fieldsOf } from '../http.js';
+import { BearerToken, type IssuedToken, privateKeyOf, readKeyFile } from './credentials.js';
+import type { PushService, PushPayload } from './push.js';
 
 interface ServiceAccount {
   readonly email: string;
@@ -47,7 +47,7 @@ async function fetchAccessToken(
   account: ServiceAccount,
   issuer: Endpoint,
   deadline: AbortSignal,
-): Promise<Issued> {
+): Promise<IssuedToken> {
   const assertion = await new SignJWT({ scope })
     .setProtectedHeader({ alg: 'RS256', typ: 'JWT', kid: account.keyId })
     .setIssuer(account.email)
@@ -70,7 +70,7 @@ async function fetchAccessToken(
 }
 
 /** FCM's own code, from among the error's details. */
-function errorCodeOf({ body }: Answer): string | undefined {
+function errorCodeOf({ body }: DestinationAnswer): string | undefined {
   const details = (fieldsOf(body).error as { details?: unknown } | null | undefined)?.details;
   const codes = Array.isArray(details)
     ? details.map((each: { errorCode?: unknown } | null) => each?.errorCode)
@@ -78,7 +78,7 @@ function errorCodeOf({ body }: Answer): string | undefined {
   return codes.find((code) => typeof code === 'string')?.slice(0, 100);
 }
 
-function verdictOn(answer: Answer): Verdict {
+function verdictOn(answer: DestinationAnswer): AttemptResult {
   if (answer.status === 200) return { kind: 'delivered' };
   const code = errorCodeOf(answer);
   // A bare 404 means a wrong project or address, which must not cost every driver their token.
@@ -89,7 +89,7 @@ function verdictOn(answer: Answer): Verdict {
     : failedAnswer(answer, reason);
 }
 
-function messageOf(token: string, { offerId, expiresAtMs }: Wake, lifeMs: number): string {
+function messageOf(token: string, { offerId, expiresAtMs }: PushPayload, lifeMs: number): string {
   const expiration = String(Math.floor(expiresAtMs / 1000));
   const message = {
     token,

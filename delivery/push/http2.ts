@@ -1,5 +1,5 @@
 import { type ClientHttp2Session, connect, constants } from 'node:http2';
-import { type Answer, readCapped } from '../http.js';
+import { type DestinationAnswer, readCapped } from '../http.js';
 
 const pingEveryMs = 60_000;
 
@@ -14,7 +14,12 @@ export class Http2Client {
 
   constructor(private readonly origin: string) {}
 
-  post(path: string, headers: Record<string, string>, body: string, deadline: AbortSignal): Promise<Answer> {
+  post(
+    path: string,
+    headers: Record<string, string>,
+    body: string,
+    deadline: AbortSignal,
+  ): Promise<DestinationAnswer> {
     const session = this.connected();
     return new Promise((resolve, reject) => {
       const stream = session.request({ ':method': 'POST', ':path': path, ...headers }, { signal: deadline });

@@ -1,12 +1,12 @@
 import { topics } from '../../schemas/topics.js';
 import type { OfferEvent } from '../../schemas/types.generated.js';
 import type { Tuning } from '../config.js';
-import type { DeliveryEvent, Destination, Verdict } from '../destination.js';
+import type { DeliveryEvent, Destination, AttemptResult } from '../destination.js';
 import { failedCall } from '../http.js';
 import type { Device, DeviceTokens } from './device-tokens.js';
 
 /** All that a push says. The app fetches the rest over its own connection. */
-export interface Wake {
+export interface PushPayload {
   readonly offerId: string;
   readonly expiresAtMs: number;
 }
@@ -14,7 +14,11 @@ export interface Wake {
 export interface PushService {
   readonly platform: 'apns' | 'fcm';
   /** Rejects if the service gave no answer. */
-  send(device: Pick<Device, 'token' | 'registeredAtMs'>, wake: Wake, deadline: AbortSignal): Promise<Verdict>;
+  send(
+    device: Pick<Device, 'token' | 'registeredAtMs'>,
+    wake: PushPayload,
+    deadline: AbortSignal,
+  ): Promise<AttemptResult>;
   close(): void;
 }
 

@@ -38,11 +38,11 @@ async function halves(leaseMs: number) {
 test('records that were counted and never queued are queued by the next reader, and counted once', async () => {
   const { queue, ledger, close } = await halves(60_000);
   await ledger.admit([lot(0, 3)]);
-  expect((await queue.ledger()).marks).toEqual({ 'rides/0': 0 });
+  expect((await queue.state()).marks).toEqual({ 'rides/0': 0 });
   await queue.enqueue([lot(0, 2)]);
   await queue.enqueue([lot(2, 4)]);
   expect(await queue.take(10)).toHaveLength(4);
-  expect((await queue.ledger()).accounts).toMatchObject({ consumed: 4, pending: 4 });
+  expect((await queue.state()).accounts).toMatchObject({ consumed: 4, pending: 4 });
   await close();
 });
 
@@ -63,7 +63,7 @@ test('a job that was counted and never removed is not given out again', async ()
 test('status shows the worst health among the processes', async () => {
   const options = { url, namespace: uniqueNamespace(), logId: 'log' };
   const [one, two] = [openRedisStore(options), openRedisStore(options)];
-  const report = { destination: 'hook', ...(await (await one.open('hook', 1000)).ledger()), queueDepth: 0 };
+  const report = { destination: 'hook', ...(await (await one.open('hook', 1000)).state()), queueDepth: 0 };
   await one.post([{ ...report, breaker: 'open', isPaused: false, problem: 'HTTP 503' }]);
   await two.post([{ ...report, breaker: 'closed', isPaused: true, problem: null }]);
   expect(await two.reports()).toEqual([{ ...report, breaker: 'open', isPaused: true, problem: 'HTTP 503' }]);

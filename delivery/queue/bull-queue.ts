@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { ErrorCode, type Job as BullJob, Queue, Worker } from 'bullmq';
 import type { RedisConnection } from '../../state/views/live/redis-connection.js';
-import type { DeliveryQueue, Job, Lease, Ledger, Lot } from './queue.js';
+import type { DeliveryQueue, DeliveryJob, Lease, QueueState, IntakeBatch } from './queue.js';
 import { RedisLedger } from './redis-ledger.js';
 
-type Data = Omit<Job, 'id'>;
+type JobData = Omit<DeliveryJob, 'id'>;
 
 const maxStalledCheckMs = 2500;
 /** Nobody listens to BullMQ's event stream, which by default keeps 10,000 entries. */
@@ -25,8 +25,8 @@ function unlessLeaseLost(error: unknown): void {
 export class BullQueue implements DeliveryQueue {
   private readonly books: RedisLedger;
   private isBusy = false;
-  private producer: Queue<Data> | undefined;
-  private consumer: Worker<Data> | undefined;
+  private producer: Queue<JobData> | undefined;
+  private consumer: Worker<JobData> | undefined;
 
   /** The prefix holds a hash tag, so that on Redis Cluster all of a destination's keys share a node. */
   constructor(
@@ -37,14 +37,14 @@ export class BullQueue implements DeliveryQueue {
     this.books = new RedisLedger(connection, prefix);
   }
 
-  async enqueue(lots: readonly Lot[]): Promise<void> {
-    const pending = await this.books.admit(lots);
-    const jobs = lots.flatMap(({ entries }) =>
+  async enqueue(batches: readonly IntakeBatch[]): Promise<void> {
+    const pending = await this.books.admit(batches);
+    const jobs = batches.flatMap(({ entries }) =>
       entries.flatMap(({ job }) => (job && pending.has(job.id) ? [job] : [])),
     );
     const bulk = jobs.map(({ id, ...data }) => ({ name: 'send', data, opts: { jobId: id } }));
     if (bulk.length > 0) await this.connection.use(() => this.queue().addBulk(bulk));
-    await this.books.confirm(lots);
+    await this.books.confirm(batches);
   }
 
   async take(max: number): Promise<Lease[]> {
@@ -58,7 +58,7 @@ export class BullQueue implements DeliveryQueue {
     return this.connection.use(() => this.queue().getJobCountByTypes('wait', 'active', 'delayed'));
   }
 
-  ledger(): Promise<Ledger> {
+  state(): Promise<QueueState> {
     return this.books.read();
   }
 
@@ -77,7 +77,7 @@ export class BullQueue implements DeliveryQueue {
   private async next(): Promise<Lease | null> {
     for (;;) {
       const token = randomUUID();
-      const fetch = (): Promise<BullJob<Data> | undefined> =>
+      const fetch = (): Promise<BullJob<JobData> | undefined> =>
         this.worker().getNextJob(token, { block: false });
       const held = await this.connection.use(fetch);
       if (held?.id === undefined) return null;
@@ -110,8 +110,8 @@ export class BullQueue implements DeliveryQueue {
   // Both are made on first use, when Redis is up, and skip the version check: BullMQ never repeats a failed start.
   // Their errors also reach whoever made the call.
 
-  private queue(): Queue<Data> {
-    return (this.producer ??= new Queue<Data>('jobs', {
+  private queue(): Queue<JobData> {
+    return (this.producer ??= new Queue<JobData>('jobs', {
       connection: this.connection.client,
       prefix: this.prefix,
       skipVersionCheck: true,
@@ -119,9 +119,9 @@ export class BullQueue implements DeliveryQueue {
     }).on('error', () => undefined));
   }
 
-  private worker(): Worker<Data> {
+  private worker(): Worker<JobData> {
     if (this.consumer) return this.consumer;
-    this.consumer = new Worker<Data>('jobs', null, {
+    this.consumer = new Worker<JobData>('jobs', null, {
       connection: this.connection.client,
       prefix: this.prefix,
       skipVersionCheck: true,

@@ -30,7 +30,7 @@ test('a recreated log does not meet the marks of the old one', async () => {
   for (const logId of ['old', 'new']) {
     const store = await openLevelStore({ directory, logId });
     const queue = await store.open('hook', 1000);
-    marks.push((await queue.ledger()).marks);
+    marks.push((await queue.state()).marks);
     await queue.enqueue([firstMark(500)]);
     await store.close();
   }

@@ -2,25 +2,25 @@ import { ClassicLevel } from 'classic-level';
 import {
   type Accounts,
   type DeliveryQueue,
-  type Job,
+  type DeliveryJob,
   type Lease,
-  type Ledger,
-  type Lot,
-  type Outcome,
+  type QueueState,
+  type IntakeBatch,
+  type DeliveryOutcome,
   QueueBehindError,
   rememberedLetters,
 } from './queue.js';
 
-interface Books {
+interface StoredAccounts {
   readonly accounts: Accounts;
   readonly marks: Readonly<Record<string, number>>;
   /** Orders jobs that fall due in the same millisecond. */
   readonly sequence: number;
 }
 
-type Write = { type: 'put'; key: string; value: string } | { type: 'del'; key: string };
+type QueueWrite = { type: 'put'; key: string; value: string } | { type: 'del'; key: string };
 
-const emptyBooks: Books = {
+const emptyAccounts: StoredAccounts = {
   accounts: { consumed: 0, delivered: 0, skipped: 0, deadLettered: 0, pending: 0 },
   marks: {},
   sequence: 0,
@@ -28,7 +28,7 @@ const emptyBooks: Books = {
 
 const padded = (whole: number): string => String(Math.ceil(whole)).padStart(16, '0');
 const numberIn = (key: string): number => Number(key.split('/')[1]);
-const pendingKey = (job: Job): string => `pending/${padded(job.timeMs)}/${job.id}`;
+const pendingKey = (job: DeliveryJob): string => `pending/${padded(job.timeMs)}/${job.id}`;
 const letterKey = (id: number): string => `letter/${padded(id)}`;
 
 /**
@@ -43,7 +43,7 @@ export class LevelQueue implements DeliveryQueue {
 
   private constructor(
     private readonly db: ClassicLevel,
-    private books: Books,
+    private stored: StoredAccounts,
   ) {}
 
   static async open(directory: string): Promise<LevelQueue> {
@@ -53,19 +53,19 @@ export class LevelQueue implements DeliveryQueue {
       maxOpenFiles: 80,
     });
     await db.open();
-    const stored = await db.get('books');
-    return new LevelQueue(db, stored === undefined ? emptyBooks : (JSON.parse(stored) as Books));
+    const json = await db.get('books');
+    return new LevelQueue(db, json === undefined ? emptyAccounts : (JSON.parse(json) as StoredAccounts));
   }
 
-  enqueue(lots: readonly Lot[]): Promise<void> {
+  enqueue(batches: readonly IntakeBatch[]): Promise<void> {
     return this.inTurn(async () => {
-      const [accounts, marks] = [{ ...this.books.accounts }, { ...this.books.marks }];
-      let { sequence } = this.books;
-      const writes: Write[] = [];
+      const [accounts, marks] = [{ ...this.stored.accounts }, { ...this.stored.marks }];
+      let { sequence } = this.stored;
+      const writes: QueueWrite[] = [];
       const letters = new Set<number>();
       const isRepeat = (id: number): boolean =>
         letters.has(id) || this.db.getSync(letterKey(id)) !== undefined;
-      for (const { partition, after, entries, nextOffset } of lots) {
+      for (const { partition, after, entries, nextOffset } of batches) {
         const mark = marks[partition] ?? -1;
         if (mark < (after ?? -1)) throw new QueueBehindError(partition);
         for (const { job, letterId } of entries.filter(({ offset }) => offset >= mark)) {
@@ -88,21 +88,21 @@ export class LevelQueue implements DeliveryQueue {
 
   take(max: number): Promise<Lease[]> {
     return this.inTurn(async () => {
-      if (this.books.accounts.pending === 0) return [];
+      if (this.stored.accounts.pending === 0) return [];
       const range = { gt: this.lastTakenKey, lt: `due/${padded(this.nowMs() + 1)}`, limit: max };
       const due = await this.db.iterator(range).all();
       this.lastTakenKey = due.at(-1)?.[0] ?? this.lastTakenKey;
-      return due.map(([key, json]) => this.lease(key, JSON.parse(json) as Job));
+      return due.map(([key, json]) => this.lease(key, JSON.parse(json) as DeliveryJob));
     });
   }
 
   async depth(): Promise<number> {
-    return this.books.accounts.pending;
+    return this.stored.accounts.pending;
   }
 
-  ledger(): Promise<Ledger> {
+  state(): Promise<QueueState> {
     return this.inTurn(async () => {
-      const { accounts, marks } = this.books;
+      const { accounts, marks } = this.stored;
       const range = { gte: this.oldestPendingKey, lt: 'pending0', limit: 1 };
       const [oldest] = accounts.pending > 0 ? await this.db.keys(range).all() : [];
       this.oldestPendingKey = oldest ?? range.lt;
@@ -114,15 +114,15 @@ export class LevelQueue implements DeliveryQueue {
     return this.inTurn(() => this.db.close());
   }
 
-  private lease(key: string, job: Job): Lease {
-    const whileHeld = (change: (books: Books) => [Write, Books]): Promise<void> =>
+  private lease(key: string, job: DeliveryJob): Lease {
+    const whileHeld = (change: (stored: StoredAccounts) => [QueueWrite, StoredAccounts]): Promise<void> =>
       this.inTurn(async () => {
         if (this.db.getSync(key) === undefined) return;
-        const [write, books] = change(this.books);
+        const [write, stored] = change(this.stored);
         // Not synced: if the power fails, losing this costs only a repeat.
-        await this.commit([{ type: 'del', key }, write], books, false);
+        await this.commit([{ type: 'del', key }, write], stored, false);
       });
-    const counted = (accounts: Accounts, outcome: Outcome): Accounts => ({
+    const counted = (accounts: Accounts, outcome: DeliveryOutcome): Accounts => ({
       ...accounts,
       [outcome]: accounts[outcome] + 1,
       pending: accounts.pending - 1,
@@ -130,14 +130,14 @@ export class LevelQueue implements DeliveryQueue {
     return {
       job,
       settle: (outcome) =>
-        whileHeld((books) => [
+        whileHeld((stored) => [
           { type: 'del', key: pendingKey(job) },
-          { ...books, accounts: counted(books.accounts, outcome) },
+          { ...stored, accounts: counted(stored.accounts, outcome) },
         ]),
       retry: (delayMs, failedAttempts) =>
-        whileHeld((books) => [
-          this.scheduled({ ...job, failedAttempts }, delayMs, books.sequence),
-          { ...books, sequence: books.sequence + 1 },
+        whileHeld((stored) => [
+          this.scheduled({ ...job, failedAttempts }, delayMs, stored.sequence),
+          { ...stored, sequence: stored.sequence + 1 },
         ]),
     };
   }
@@ -147,7 +147,7 @@ export class LevelQueue implements DeliveryQueue {
     return Math.max(Date.now(), numberIn(this.lastTakenKey));
   }
 
-  private scheduled(job: Job, delayMs: number, sequence: number): Write {
+  private scheduled(job: DeliveryJob, delayMs: number, sequence: number): QueueWrite {
     return {
       type: 'put',
       key: `due/${padded(this.nowMs() + delayMs)}/${padded(sequence)}`,
@@ -155,9 +155,9 @@ export class LevelQueue implements DeliveryQueue {
     };
   }
 
-  private async commit(writes: Write[], books: Books, sync: boolean): Promise<void> {
-    await this.db.batch([...writes, { type: 'put', key: 'books', value: JSON.stringify(books) }], { sync });
-    this.books = books;
+  private async commit(writes: QueueWrite[], stored: StoredAccounts, sync: boolean): Promise<void> {
+    await this.db.batch([...writes, { type: 'put', key: 'books', value: JSON.stringify(stored) }], { sync });
+    this.stored = stored;
   }
 
   private inTurn<T>(work: () => Promise<T>): Promise<T> {

@@ -1,7 +1,7 @@
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LevelQueue } from './level-queue.js';
-import { queueFormat, type QueueStore, type Report } from './queue.js';
+import { queueFormat, type QueueStore, type DestinationReport } from './queue.js';
 
 export interface LevelStoreOptions {
   readonly directory: string;
@@ -38,10 +38,10 @@ export async function openLevelStore(options: LevelStoreOptions): Promise<QueueS
   };
 }
 
-export async function readLevelReports(options: LevelStoreOptions): Promise<Report[]> {
+export async function readLevelReports(options: LevelStoreOptions): Promise<DestinationReport[]> {
   const json = await readFile(reportsPath(options), 'utf8').catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'ENOENT') throw error;
   });
   // A power cut can leave it empty, until the server next runs.
-  return json ? (JSON.parse(json) as Report[]) : [];
+  return json ? (JSON.parse(json) as DestinationReport[]) : [];
 }

@@ -7,7 +7,7 @@ export const queueFormat = 'v1';
 /** A redriven letter is known again until this many later offsets of the dead-letter topic have been. */
 export const rememberedLetters = 1_000_000;
 
-export interface Job {
+export interface DeliveryJob {
   readonly id: string;
   /** When the log appended the record that made this job. */
   readonly timeMs: number;
@@ -18,30 +18,30 @@ export interface Job {
   readonly failedAttempts: number;
 }
 
-export interface Entry {
+export interface IntakeRecord {
   readonly offset: number;
   /** Null for a record that the destination does not want. */
-  readonly job: Job | null;
+  readonly job: DeliveryJob | null;
   /** A redriven letter's id. The second entry with the same one is skipped. */
   readonly letterId?: number;
 }
 
 /** Consecutive records of one partition. */
-export interface Lot {
+export interface IntakeBatch {
   readonly partition: string;
   /** The mark that the reader last saw, or null to give a partition its first. */
   readonly after: number | null;
-  readonly entries: readonly Entry[];
+  readonly entries: readonly IntakeRecord[];
   readonly nextOffset: number;
 }
 
-export type Outcome = 'delivered' | 'skipped' | 'deadLettered';
+export type DeliveryOutcome = 'delivered' | 'skipped' | 'deadLettered';
 
 /** `consumed` is the sum of the other four. */
-export type Accounts = Readonly<Record<'consumed' | Outcome | 'pending', number>>;
+export type Accounts = Readonly<Record<'consumed' | DeliveryOutcome | 'pending', number>>;
 
 /** All of it from one instant. */
-export interface Ledger {
+export interface QueueState {
   readonly accounts: Accounts;
   /** For each partition, the offset below which every record has been queued or skipped. */
   readonly marks: Readonly<Record<string, number>>;
@@ -51,9 +51,9 @@ export interface Ledger {
 
 /** A job that nobody else is given, until it is handed back or its holder is taken for dead. */
 export interface Lease {
-  readonly job: Job;
+  readonly job: DeliveryJob;
   /** Counts the job once, however often and by whomever it is called. */
-  settle(outcome: Outcome): Promise<void>;
+  settle(outcome: DeliveryOutcome): Promise<void>;
   retry(delayMs: number, failedAttempts: number): Promise<void>;
 }
 
@@ -69,12 +69,12 @@ export class QueueBehindError extends Error {
 /** One destination's durable jobs and accounts. Any call may be repeated after a rejection. */
 export interface DeliveryQueue {
   /** Entries below their partition's mark have been counted, and are neither counted nor queued again. */
-  enqueue(lots: readonly Lot[]): Promise<void>;
+  enqueue(batches: readonly IntakeBatch[]): Promise<void>;
   /** Jobs that are due, oldest first. It does not wait for any. */
   take(max: number): Promise<Lease[]>;
   /** Jobs stored: due, waiting for a retry, or leased. */
   depth(): Promise<number>;
-  ledger(): Promise<Ledger>;
+  state(): Promise<QueueState>;
 }
 
 /** What one process knows of a destination. */
@@ -85,7 +85,7 @@ export interface Health {
   readonly problem: string | null;
 }
 
-export interface Report extends Ledger, Health {
+export interface DestinationReport extends QueueState, Health {
   readonly destination: string;
   readonly queueDepth: number;
 }
@@ -94,7 +94,7 @@ export interface Report extends Ledger, Health {
 export interface QueueStore {
   readonly postEveryMs: number;
   open(destination: string, leaseMs: number): Promise<DeliveryQueue>;
-  post(reports: readonly Report[]): Promise<void>;
+  post(reports: readonly DestinationReport[]): Promise<void>;
   /** Settings of the store that could lose jobs, in words. */
   risks(): Promise<string[]>;
   close(): Promise<void>;
@@ -102,6 +102,6 @@ export interface QueueStore {
 
 export const partitionName = ({ topic, partition }: TopicPartition): string => `${topic}/${partition}`;
 
-export function oldestPendingSeconds({ oldestPendingMs }: Ledger): number | null {
+export function oldestPendingSeconds({ oldestPendingMs }: QueueState): number | null {
   return oldestPendingMs === null ? null : Math.max(0, Date.now() - oldestPendingMs) / 1000;
 }

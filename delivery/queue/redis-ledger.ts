@@ -1,19 +1,25 @@
 import type { RedisConnection } from '../../state/views/live/redis-connection.js';
-import { type Ledger, type Lot, type Outcome, QueueBehindError, rememberedLetters } from './queue.js';
+import {
+  type QueueState,
+  type IntakeBatch,
+  type DeliveryOutcome,
+  QueueBehindError,
+  rememberedLetters,
+} from './queue.js';
 
 // KEYS: the books (a hash), the pending jobs' ids by log time, and the redriven letters' ids.
 // Offsets and times travel as strings, because Lua prints a long number in exponent form.
 const scripts = {
   /** Counts what is new. Gives the jobs that BullMQ must hold, or else the partition that is behind. */
   deliveryAdmit: `
-    local lots, wanted = cjson.decode(ARGV[1]), {}
+    local batches, wanted = cjson.decode(ARGV[1]), {}
     local function mark(name) return tonumber(redis.call('HGET', KEYS[1], name) or -1) end
-    for _, lot in ipairs(lots) do
-      if mark('mark:' .. lot.partition) < lot.after then return lot.partition end
+    for _, batch in ipairs(batches) do
+      if mark('mark:' .. batch.partition) < batch.after then return batch.partition end
     end
-    for _, lot in ipairs(lots) do
-      local counted, consumed, skipped = mark('counted:' .. lot.partition), 0, 0
-      for _, entry in ipairs(lot.entries) do
+    for _, batch in ipairs(batches) do
+      local counted, consumed, skipped = mark('counted:' .. batch.partition), 0, 0
+      for _, entry in ipairs(batch.entries) do
         if entry.offset >= counted then
           consumed = consumed + 1
           if entry.id and (not entry.letter or redis.call('ZADD', KEYS[3], entry.letter, entry.letter) == 1) then
@@ -29,19 +35,19 @@ const scripts = {
       end
       redis.call('HINCRBY', KEYS[1], 'consumed', consumed)
       redis.call('HINCRBY', KEYS[1], 'skipped', skipped)
-      if tonumber(lot.next) > counted and (lot.after >= 0 or counted < 0) then
-        redis.call('HSET', KEYS[1], 'counted:' .. lot.partition, lot.next)
+      if tonumber(batch.next) > counted and (batch.after >= 0 or counted < 0) then
+        redis.call('HSET', KEYS[1], 'counted:' .. batch.partition, batch.next)
       end
     end
     return wanted`,
   /** ARGV: partitions and offsets. A mark never passes what has been counted, and a first mark moves no other. */
   deliveryConfirm: `
-    for _, lot in ipairs(cjson.decode(ARGV[1])) do
-      local held = redis.call('HMGET', KEYS[1], 'mark:' .. lot.partition, 'counted:' .. lot.partition)
-      local mark, counted, next = tonumber(held[1] or -1), tonumber(held[2] or -1), tonumber(lot.next)
-      if next > mark and (lot.after >= 0 or mark < 0) then
-        if counted < 0 or (next > counted and lot.after >= 0) then return lot.partition end
-        redis.call('HSET', KEYS[1], 'mark:' .. lot.partition, next > counted and held[2] or lot.next)
+    for _, batch in ipairs(cjson.decode(ARGV[1])) do
+      local held = redis.call('HMGET', KEYS[1], 'mark:' .. batch.partition, 'counted:' .. batch.partition)
+      local mark, counted, next = tonumber(held[1] or -1), tonumber(held[2] or -1), tonumber(batch.next)
+      if next > mark and (batch.after >= 0 or mark < 0) then
+        if counted < 0 or (next > counted and batch.after >= 0) then return batch.partition end
+        redis.call('HSET', KEYS[1], 'mark:' .. batch.partition, next > counted and held[2] or batch.next)
       end
     end`,
   deliverySettle: `
@@ -52,7 +58,7 @@ const scripts = {
 
 type Script = keyof typeof scripts;
 
-function lotJson({ partition, after, nextOffset }: Lot): object {
+function batchJson({ partition, after, nextOffset }: IntakeBatch): object {
   return { partition, after: after ?? -1, next: String(nextOffset) };
 }
 
@@ -74,11 +80,11 @@ export class RedisLedger {
     }
   }
 
-  /** The ids of these lots' jobs that are pending. */
-  async admit(lots: readonly Lot[]): Promise<Set<string>> {
-    const listed = lots.map((lot) => ({
-      ...lotJson(lot),
-      entries: lot.entries.map(({ offset, job, letterId }) => ({
+  /** The ids of these batches' jobs that are pending. */
+  async admit(batches: readonly IntakeBatch[]): Promise<Set<string>> {
+    const listed = batches.map((batch) => ({
+      ...batchJson(batch),
+      entries: batch.entries.map(({ offset, job, letterId }) => ({
         offset,
         ...(job && { id: job.id, time: String(job.timeMs) }),
         ...(letterId !== undefined && {
@@ -92,12 +98,12 @@ export class RedisLedger {
     return new Set(answer);
   }
 
-  async confirm(lots: readonly Lot[]): Promise<void> {
-    const behind = await this.run<string | null>('deliveryConfirm', JSON.stringify(lots.map(lotJson)));
+  async confirm(batches: readonly IntakeBatch[]): Promise<void> {
+    const behind = await this.run<string | null>('deliveryConfirm', JSON.stringify(batches.map(batchJson)));
     if (behind !== null) throw new QueueBehindError(behind);
   }
 
-  async settle(id: string, outcome: Outcome): Promise<void> {
+  async settle(id: string, outcome: DeliveryOutcome): Promise<void> {
     await this.run('deliverySettle', id, outcome);
   }
 
@@ -105,7 +111,7 @@ export class RedisLedger {
     return (await this.connection.use(() => this.connection.client.zscore(this.keys[1], id))) !== null;
   }
 
-  async read(): Promise<Ledger> {
+  async read(): Promise<QueueState> {
     const [fields, pending, [, oldest]] = await this.run<[string[], number, string[]]>('deliveryLedger');
     const books = fields.flatMap((name, at) =>
       at % 2 === 0 ? [[name, Number(fields[at + 1])] as const] : [],

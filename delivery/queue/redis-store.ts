@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Cluster } from 'ioredis';
 import { RedisConnection } from '../../state/views/live/redis-connection.js';
 import { BullQueue } from './bull-queue.js';
-import { type Health, queueFormat, type QueueStore, type Report } from './queue.js';
+import { type Health, queueFormat, type QueueStore, type DestinationReport } from './queue.js';
 
 export interface RedisStoreOptions {
   readonly url: string;
@@ -14,7 +14,7 @@ export interface RedisStoreOptions {
 
 export interface RedisStore extends QueueStore {
   /** Every destination that has ever run here, with the worst health that any live process reports. */
-  reports(): Promise<Report[]>;
+  reports(): Promise<DestinationReport[]>;
 }
 
 const healthLifeMs = 10_000;
@@ -72,16 +72,16 @@ export function openRedisStore({ url, cluster = false, namespace, logId }: Redis
     return all.filter((each) => !stale.includes(each));
   }
 
-  async function postOne({ destination, breaker, isPaused, problem }: Report): Promise<void> {
+  async function postOne({ destination, breaker, isPaused, problem }: DestinationReport): Promise<void> {
     const json = JSON.stringify({ breaker, isPaused, problem, atMs: Date.now() });
     if ((await client.hset(healthKey(destination), processId, json)) === 0) return;
     await Promise.all([client.sadd(namesKey, destination), liveHealth(destination)]);
   }
 
-  async function reportOn(destination: string): Promise<Report> {
+  async function reportOn(destination: string): Promise<DestinationReport> {
     const queue = open(destination, healthLifeMs);
     const health = worstOf(await connection.use(() => liveHealth(destination)));
-    return { destination, ...(await queue.ledger()), queueDepth: await queue.depth(), ...health };
+    return { destination, ...(await queue.state()), queueDepth: await queue.depth(), ...health };
   }
 
   return {

@@ -4,8 +4,8 @@ import { isoTime, offerJson, rideJson } from '../../schemas/presentation.js';
 import { topics } from '../../schemas/topics.js';
 import type { Logger } from '../../streams/logger.js';
 import { httpUrl, type Tuning, type WebhookConfig } from '../config.js';
-import type { DeliveryEvent, Destination, Verdict } from '../destination.js';
-import { type Answer, Endpoint, failedAnswer, failedCall } from '../http.js';
+import type { DeliveryEvent, Destination, AttemptResult } from '../destination.js';
+import { type DestinationAnswer, Endpoint, failedAnswer, failedCall } from '../http.js';
 
 const advisedKeyBytes = 24;
 /** Request Timeout, Too Early and Too Many Requests: the 4xx answers that invite another try. */
@@ -33,7 +33,7 @@ function bodyOf(event: DeliveryEvent, nowMs: number): string {
   return JSON.stringify({ id: idOf(event), type: typeOf(event), timestamp: isoTime(event.at), data });
 }
 
-function verdictOn(answer: Answer): Verdict {
+function verdictOn(answer: DestinationAnswer): AttemptResult {
   const { status } = answer;
   if (status >= 200 && status < 300) return { kind: 'delivered' };
   if (status >= 500 || passingStatuses.has(status)) return failedAnswer(answer, `HTTP ${status}`);

@@ -4,15 +4,15 @@ import { topics } from '../../schemas/topics.js';
 import type { Log, NewRecord } from '../../streams/log/log.js';
 import { readTable } from '../../streams/reading.js';
 
-export type Outcome = 'redriven' | 'dismissed';
-export type LetterStatus = Outcome | 'waiting';
+export type LetterOutcome = 'redriven' | 'dismissed';
+export type LetterStatus = LetterOutcome | 'waiting';
 
-type Block = Record<Outcome, Buffer>;
-type StoredBlock = Record<Outcome, string> & { readonly format: number };
+type Block = Record<LetterOutcome, Buffer>;
+type StoredBlock = Record<LetterOutcome, string> & { readonly format: number };
 
 const format = 1;
 const idsPerBlock = 4096;
-const outcomes: readonly Outcome[] = ['redriven', 'dismissed'];
+const outcomes: readonly LetterOutcome[] = ['redriven', 'dismissed'];
 
 export const ledgerPartition = { topic: topics.redriven.name, partition: 0 };
 
@@ -47,7 +47,7 @@ export class LetterLedger {
     return outcomes.find((outcome) => (bitmaps?.[outcome][byte] ?? 0) & bit) ?? 'waiting';
   }
 
-  mark(id: number, outcome: Outcome): void {
+  mark(id: number, outcome: LetterOutcome): void {
     const { block, byte, bit } = locate(id);
     const empty = (): Buffer => Buffer.alloc(idsPerBlock / 8);
     const bitmaps = this.blocks.get(block) ?? { redriven: empty(), dismissed: empty() };

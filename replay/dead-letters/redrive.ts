@@ -4,7 +4,7 @@ import type { Log, LogRecord, NewRecord, RecordHeaders } from '../../streams/log
 import type { Topology } from '../../streams/types.js';
 import { topologies as builtIn } from '../../topologies/index.js';
 import { type OnProgress, recordFrom } from '../engine/recording.js';
-import { LetterLedger, type Outcome } from './ledger.js';
+import { LetterLedger, type LetterOutcome } from './ledger.js';
 import { describeLetter, type Letter, type LetterFilter, letterPartition, readLetters } from './letters.js';
 
 export interface RedriveOptions extends LetterFilter {
@@ -54,7 +54,7 @@ export function dismiss(options: RedriveOptions): Promise<RedriveResult> {
 
 async function settle(
   options: RedriveOptions,
-  outcome: Outcome,
+  outcome: LetterOutcome,
   recordFor: (letter: LogRecord) => Promise<NewRecord | string | null>,
 ): Promise<RedriveResult> {
   const { log, dryRun, signal, batchSize = defaultBatchSize } = options;

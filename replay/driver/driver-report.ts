@@ -3,7 +3,7 @@ import { type FeatureCollection, lineFeatures, pointFeature } from '../geojson.j
 import { actorText, because } from '../ride/wording.js';
 import { columns, counted, distance, duration, placeText } from '../text.js';
 import type { DriverStory } from './explain-driver.js';
-import { type Fix, isDoubted, type Track } from './track.js';
+import { type JudgedFix, isDoubted, type RecordedTrack } from './track.js';
 
 const fixesListed = 20;
 
@@ -13,7 +13,7 @@ function section(title: string, header: string[], rows: string[][], alignment = 
     : ['', title, ...columns([header, ...rows], alignment, '  ')];
 }
 
-function fixRow({ at, raw, filtered, verdict }: Fix): string[] {
+function fixRow({ at, raw, filtered, verdict }: JudgedFix): string[] {
   return [
     at,
     placeText(raw),
@@ -24,7 +24,7 @@ function fixRow({ at, raw, filtered, verdict }: Fix): string[] {
 }
 
 function trackLines(
-  { heartbeats, verdicts, rawMeters, filteredMeters, longestSilence, fixes }: Track,
+  { heartbeats, verdicts, rawMeters, filteredMeters, longestSilence, fixes }: RecordedTrack,
   isFull: boolean,
 ): string[] {
   if (heartbeats === 0) return ['', 'Track: no heartbeats.'];

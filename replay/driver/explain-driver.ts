@@ -12,7 +12,7 @@ import {
   type Recording,
   type TimeWindow,
 } from '../engine/recording.js';
-import { readTrack, type Track } from './track.js';
+import { readTrack, type RecordedTrack } from './track.js';
 
 export interface StatusChange extends Pick<Driver, 'status' | 'version' | 'vehicle' | 'rideId'> {
   readonly at: string;
@@ -33,7 +33,7 @@ export interface DriverStory {
   readonly to: string;
   readonly statuses: readonly StatusChange[];
   readonly offers: readonly OfferOutcome[];
-  readonly track: Track;
+  readonly track: RecordedTrack;
   readonly notes: readonly string[];
 }
 

@@ -4,25 +4,25 @@ import { topics } from '../../schemas/topics.js';
 import type { HeartbeatEvent } from '../../schemas/types.generated.js';
 import { type OnProgress, readKey, type Recording, type TimeWindow } from '../engine/recording.js';
 
-export interface Fix extends Pick<HeartbeatEvent, 'raw' | 'filtered' | 'verdict' | 'status'> {
+export interface JudgedFix extends Pick<HeartbeatEvent, 'raw' | 'filtered' | 'verdict' | 'status'> {
   readonly at: string;
 }
 
-export interface Track {
+export interface RecordedTrack {
   /** All the heartbeats in the window, of which `fixes` may be a sample. */
   readonly heartbeats: number;
-  readonly verdicts: Readonly<Partial<Record<Fix['verdict'], number>>>;
+  readonly verdicts: Readonly<Partial<Record<JudgedFix['verdict'], number>>>;
   readonly rawMeters: number;
   readonly filteredMeters: number;
   readonly longestSilence: { readonly from: string; readonly ms: number } | null;
-  readonly fixes: readonly Fix[];
+  readonly fixes: readonly JudgedFix[];
 }
 
 const maxSampled = 4000;
 const maxDoubted = 1000;
 
 /** Whether the filter overruled the fix, or started afresh from it. */
-export const isDoubted = ({ verdict }: Pick<Fix, 'verdict'>): boolean =>
+export const isDoubted = ({ verdict }: Pick<JudgedFix, 'verdict'>): boolean =>
   verdict !== 'accepted' && verdict !== 'duplicate';
 
 const stepMeters = (from: Point | null | undefined, to: Point | null): number =>
@@ -34,13 +34,13 @@ export async function readTrack(
   driverId: string,
   window: TimeWindow,
   onProgress?: OnProgress,
-): Promise<Track> {
-  const verdicts: Partial<Record<Fix['verdict'], number>> = {};
+): Promise<RecordedTrack> {
+  const verdicts: Partial<Record<JudgedFix['verdict'], number>> = {};
   const totals = {
     heartbeats: 0,
     rawMeters: 0,
     filteredMeters: 0,
-    longestSilence: null as Track['longestSilence'],
+    longestSilence: null as RecordedTrack['longestSilence'],
   };
   let sampled: [index: number, event: HeartbeatEvent][] = [];
   const doubted: typeof sampled = [];

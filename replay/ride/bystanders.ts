@@ -5,7 +5,7 @@ import type { Driver, DriverEvent, HeartbeatEvent } from '../../schemas/types.ge
 import { clockSlackMs, readMessages, type Recording } from '../engine/recording.js';
 import type { Reason, Round, WeighedCar } from './story.js';
 
-interface Sighting {
+interface LastKnownState {
   readonly status: Driver['status'];
   readonly rideId: string | null;
   readonly position: Driver['position'];
@@ -15,7 +15,7 @@ interface Sighting {
 const lookBackMs = 90_000;
 const listedPerRound = 8;
 
-function sightingOf(event: HeartbeatEvent | DriverEvent, before: Sighting | undefined): Sighting {
+function stateAfter(event: HeartbeatEvent | DriverEvent, before: LastKnownState | undefined): LastKnownState {
   if (event.type === 'DriverEvent') {
     const { status, rideId, offer, position } = event.driver;
     return {
@@ -55,7 +55,7 @@ async function* driverNews(
 }
 
 /** Gathers one round's cars that the matcher did not see. */
-class Lookout {
+class UnseenCars {
   readonly atMs: number;
   private readonly weighedIds: ReadonlySet<string>;
   private readonly radiusMeters: number;
@@ -72,8 +72,8 @@ class Lookout {
     this.radiusMeters = chosen?.pickupMeters ?? round.settings.matching.maxPickupMeters;
   }
 
-  look(sightings: ReadonlyMap<string, Sighting>): void {
-    for (const [driverId, { status, rideId, position }] of sightings) {
+  collect(states: ReadonlyMap<string, LastKnownState>): void {
+    for (const [driverId, { status, rideId, position }] of states) {
       if (!position || this.weighedIds.has(driverId)) continue;
       const positionAgeMs = this.atMs - position.at;
       const isStale = positionAgeMs > this.round.settings.positionTtlSeconds * 1000;
@@ -111,27 +111,27 @@ export async function withBystanders(
   rounds: readonly Round[],
   pickup: Point,
 ): Promise<Round[]> {
-  const lookouts = rounds.map((round) => new Lookout(round, pickup));
+  const searches = rounds.map((round) => new UnseenCars(round, pickup));
   // Rounds that lie close together share one reading.
-  const groups: Lookout[][] = [];
-  for (const lookout of lookouts) {
+  const groups: UnseenCars[][] = [];
+  for (const search of searches) {
     const group = groups.at(-1);
-    if (group && lookout.atMs - (group.at(-1)?.atMs ?? 0) < lookBackMs) group.push(lookout);
-    else groups.push([lookout]);
+    if (group && search.atMs - (group.at(-1)?.atMs ?? 0) < lookBackMs) group.push(search);
+    else groups.push([search]);
   }
   for (const group of groups) {
     const [fromMs, toMs] = [(group[0]?.atMs ?? 0) - lookBackMs, (group.at(-1)?.atMs ?? 0) + clockSlackMs];
     for (let partition = 0; partition < recording.partitions; partition++) {
-      const sightings = new Map<string, Sighting>();
+      const states = new Map<string, LastKnownState>();
       const waiting = group.toReversed();
       for await (const event of driverNews(recording, partition, fromMs, toMs)) {
-        while ((waiting.at(-1)?.atMs ?? Infinity) < event.at) waiting.pop()?.look(sightings);
+        while ((waiting.at(-1)?.atMs ?? Infinity) < event.at) waiting.pop()?.collect(states);
         if (waiting.length === 0) break;
         const driverId = event.type === 'DriverEvent' ? event.driver.id : event.driverId;
-        sightings.set(driverId, sightingOf(event, sightings.get(driverId)));
+        states.set(driverId, stateAfter(event, states.get(driverId)));
       }
-      for (const lookout of waiting) lookout.look(sightings);
+      for (const search of waiting) search.collect(states);
     }
   }
-  return lookouts.map(({ result }) => result);
+  return searches.map(({ result }) => result);
 }

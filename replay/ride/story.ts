@@ -3,7 +3,7 @@ import type { Point } from '../../geo/distance.js';
 import type { RideJson } from '../../schemas/presentation.js';
 import type { Rules } from '../../schemas/settings.js';
 import type { CarOutcome } from '../../topologies/cells/explanation.js';
-import type { Fix } from '../driver/track.js';
+import type { JudgedFix } from '../driver/track.js';
 import type { SurgeReading } from '../surge.js';
 
 /** The matcher never sees the last three: they come from the drivers' own events. */
@@ -80,7 +80,7 @@ export interface RideStory {
   readonly rounds: readonly Round[];
   readonly surge: readonly SurgeReading[];
   /** Of the last driver, from the match to the end. */
-  readonly track: readonly Fix[];
+  readonly track: readonly JudgedFix[];
   /** What could not be replayed, and where replay and record disagree. */
   readonly notes: readonly string[];
 }

@@ -1,7 +1,7 @@
 import type { SeenOffer } from './world/apps.js';
-import type { Outcome } from './world/riders.js';
+import type { RequestOutcome } from './world/riders.js';
 
-export interface Report {
+export interface SimulationReport {
   readonly requested: number;
   readonly completed: number;
   readonly noDriver: number;
@@ -29,7 +29,7 @@ function increase<K>(counts: Map<K, number>, key: K, amount = 1): void {
 /** Sums a run up without keeping its rides. */
 export class Tally {
   ended = 0;
-  private readonly endings = new Map<Outcome['status'], number>();
+  private readonly endings = new Map<RequestOutcome['status'], number>();
   private readonly offers = new Map<SeenOffer['status'], number>();
   private readonly fares = new Map<string, number>();
   /** How many riders waited each number of steps. */
@@ -42,7 +42,7 @@ export class Tally {
     increase(this.offers, status);
   }
 
-  countOutcome({ request, status, ride, requestedAtMs, pickedUpAtMs }: Outcome): void {
+  countOutcome({ request, status, ride, requestedAtMs, pickedUpAtMs }: RequestOutcome): void {
     this.ended++;
     increase(this.endings, status === 'no_show' ? 'cancelled' : status);
     if (ride && status === 'completed') {
@@ -56,7 +56,7 @@ export class Tally {
     increase(this.waits, Math.round((waitMs * stepsPerSecond) / 1000));
   }
 
-  report(): Report {
+  report(): SimulationReport {
     const meanSteps = Math.round((this.waitedMs * stepsPerSecond) / 1000 / this.pickups);
     return {
       requested: this.ended,

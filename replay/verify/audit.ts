@@ -1,10 +1,10 @@
 // Audits the first promise from what was published, without comparing the clocks of two partitions.
 // Every ride that takes or frees a driver says so in that driver's inbox, which has one order.
+import type { Codec } from '../../schemas/codec.js';
 import { hasEnded } from '../../schemas/entities.js';
 import { isoTime } from '../../schemas/presentation.js';
 import { topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';
-import type { Codec } from '../../schemas/codec.js';
 import type { LogRecord } from '../../streams/log/log.js';
 import type { Source } from '../../streams/names.js';
 import { decodeOrNull } from '../engine/recording.js';
@@ -22,16 +22,16 @@ export interface Violation {
 }
 
 /** A ride's hold on a driver, between two offsets of the driver's inbox. */
-interface Hold {
+interface Assignment {
   readonly rideId: string;
   readonly attempt: number;
   readonly from: number;
   to: number;
   /** The first event that showed the driver otherwise engaged. It is a breach unless the release came before it. */
-  doubt: Doubt | null;
+  doubt: SuspectedViolation | null;
 }
 
-interface Doubt {
+interface SuspectedViolation {
   readonly source: Source;
   readonly violation: Violation;
 }
@@ -49,12 +49,12 @@ function violation(record: LogRecord, driverId: string, rideIds: string[], detai
 export class Audit {
   readonly violations = new Findings<Violation>();
   /** Each driver's latest. */
-  private readonly holds = new Map<string, Hold>();
+  private readonly holds = new Map<string, Assignment>();
   private readonly engaged = new Map<string, Pick<Avro.Driver, 'rideId' | 'offer'>>();
   private readonly driverByRide = new Map<string, string>();
   /** A ride frees its driver and publishes that it has in one step. Whichever is read first waits here. */
   private readonly unpairedDrops = new Set<string>();
-  private readonly unpairedReleases = new Map<string, Doubt>();
+  private readonly unpairedReleases = new Map<string, SuspectedViolation>();
 
   constructor(private readonly codec: Codec) {}
 

@@ -6,8 +6,7 @@ import type { Snapshot } from '../engine/snapshots.js';
 import type { TaskReplay } from '../engine/task-replay.js';
 import type { FieldDifference } from './diff.js';
 import { Findings } from './findings.js';
-import type { Lane } from './lanes.js';
-import { contentOf } from './outputs.js';
+import { contentOf, type OutputPartition } from './outputs.js';
 import type { StateDifference } from './state-check.js';
 
 export interface Divergence {
@@ -40,7 +39,7 @@ export interface Expected {
   readonly codeVersion: string;
 }
 
-type Place = Omit<NewRecord, 'value'> & { readonly offset: number | null; readonly timeMs: number };
+type RecordLocation = Omit<NewRecord, 'value'> & { readonly offset: number | null; readonly timeMs: number };
 
 export class Divergences extends Findings<Divergence> {
   /** Those that a change of code cannot explain. */
@@ -57,15 +56,15 @@ export class Divergences extends Findings<Divergence> {
     this.report('changed', record, codeVersion, () => differences);
   }
 
-  missing(lane: Lane, { output, inputMs, codeVersion }: Expected): void {
+  missing(target: OutputPartition, { output, inputMs, codeVersion }: Expected): void {
     this.report('missing', { ...output, offset: null, timeMs: inputMs }, codeVersion, () => [
-      { field: '', recorded: undefined, replayed: contentOf(this.codec, lane, output) },
+      { field: '', recorded: undefined, replayed: contentOf(this.codec, target, output) },
     ]);
   }
 
-  extra(lane: Lane, record: LogRecord, codeVersion: string | null): void {
+  extra(target: OutputPartition, record: LogRecord, codeVersion: string | null): void {
     this.report('extra', record, codeVersion, () => [
-      { field: '', recorded: contentOf(this.codec, lane, record), replayed: undefined },
+      { field: '', recorded: contentOf(this.codec, target, record), replayed: undefined },
     ]);
   }
 
@@ -77,7 +76,7 @@ export class Divergences extends Findings<Divergence> {
 
   private report(
     kind: Divergence['kind'],
-    { topic, partition, offset, key, headers, timeMs }: Place,
+    { topic, partition, offset, key, headers, timeMs }: RecordLocation,
     recordedCodeVersion: string | null,
     differences: () => readonly FieldDifference[],
   ): void {

@@ -5,12 +5,11 @@ import type { Snapshot } from '../engine/snapshots.js';
 import { committedCheckpoint, TaskReplay } from '../engine/task-replay.js';
 import type { FieldDifference } from './diff.js';
 import type { Divergences, Expected } from './divergences.js';
-import type { Lane, Lanes } from './lanes.js';
-import { isIdentical, outputDifferences } from './outputs.js';
+import { isIdentical, outputDifferences, type OutputPartition, type OutputPartitions } from './outputs.js';
 import { compareState } from './state-check.js';
 
 export interface CheckContext extends Recording {
-  readonly lanes: Lanes;
+  readonly targets: OutputPartitions;
   readonly divergences: Divergences;
 }
 
@@ -23,13 +22,16 @@ export class TaskCheck {
   outputs = 0;
   snapshots = 0;
   readonly codeVersions = new Set<string>();
-  private readonly awaited = new Map<Lane, Expected[]>();
+  private readonly awaited = new Map<OutputPartition, Expected[]>();
   private awaitedCount = 0;
   private isReplayed = false;
-  private readonly compactedAway: [Lane, Expected][] = [];
+  private readonly compactedAway: [OutputPartition, Expected][] = [];
   /** The output that claims the latest input beyond the window. */
-  private furthest: { readonly lane: Lane; readonly record: LogRecord; readonly inboxOffset: number } | null =
-    null;
+  private furthest: {
+    readonly target: OutputPartition;
+    readonly record: LogRecord;
+    readonly inboxOffset: number;
+  } | null = null;
 
   private constructor(
     private readonly context: CheckContext,
@@ -46,35 +48,35 @@ export class TaskCheck {
   }
 
   /** The fast path: takes a published output if it is, byte for byte, the one that was expected next. */
-  takeIfNext(lane: Lane, record: LogRecord, inboxOffset: number): boolean {
-    const queue = this.awaited.get(lane);
+  takeIfNext(target: OutputPartition, record: LogRecord, inboxOffset: number): boolean {
+    const queue = this.awaited.get(target);
     const next = queue?.[0];
-    if (next?.inboxOffset !== inboxOffset || !isIdentical(lane, record, next.output)) return false;
+    if (next?.inboxOffset !== inboxOffset || !isIdentical(target, record, next.output)) return false;
     queue?.shift();
     this.awaitedCount--;
     this.outputs++;
     return true;
   }
 
-  async take(lane: Lane, record: LogRecord, inboxOffset: number): Promise<void> {
+  async take(target: OutputPartition, record: LogRecord, inboxOffset: number): Promise<void> {
     const { replay, context } = this;
     if (inboxOffset >= Math.max(replay.to, this.furthest?.inboxOffset ?? 0))
-      this.furthest = { lane, record, inboxOffset };
+      this.furthest = { target, record, inboxOffset };
     if (!replay.covers(inboxOffset)) return;
     while (!this.isReplayed && replay.position <= inboxOffset) await this.step();
-    if (!replay.covers(inboxOffset) || this.takeIfNext(lane, record, inboxOffset)) return;
+    if (!replay.covers(inboxOffset) || this.takeIfNext(target, record, inboxOffset)) return;
 
     this.outputs++;
     await context.codec.prepare([record]);
-    const queue = this.awaited.get(lane) ?? [];
+    const queue = this.awaited.get(target) ?? [];
     const differencesFrom = ({ output }: Expected): FieldDifference[] =>
-      outputDifferences(context.codec, lane, record, output);
+      outputDifferences(context.codec, target, record, output);
     const siblings = queue.filter((each) => each.inboxOffset === inboxOffset);
     const namesakes = siblings.filter(({ output }) => output.key === record.key);
     const match = namesakes.find((each) => differencesFrom(each).length === 0) ?? namesakes[0] ?? siblings[0];
-    if (!match) return context.divergences.extra(lane, record, replay.recordedCodeVersion);
+    if (!match) return context.divergences.extra(target, record, replay.recordedCodeVersion);
     // A partition keeps a task's order, so whatever was expected before this will not come.
-    this.giveUp(lane, queue.indexOf(match));
+    this.giveUp(target, queue.indexOf(match));
     queue.shift();
     this.awaitedCount--;
     const differences = differencesFrom(match);
@@ -89,21 +91,21 @@ export class TaskCheck {
 
   /** Call it when the log has no more to show. */
   async finish(): Promise<void> {
-    while (!(await this.isSettled())) for (const lane of this.awaited.keys()) this.giveUp(lane, Infinity);
+    while (!(await this.isSettled())) for (const target of this.awaited.keys()) this.giveUp(target, Infinity);
     const { log, codec, divergences } = this.context;
-    for (const lane of new Set(this.compactedAway.map(([each]) => each))) {
-      const table = await readTable(log, lane);
-      for (const [, expected] of this.compactedAway.filter(([each]) => each === lane)) {
+    for (const target of new Set(this.compactedAway.map(([each]) => each))) {
+      const table = await readTable(log, target);
+      for (const [, expected] of this.compactedAway.filter(([each]) => each === target)) {
         const isSuperseded = (table.get(expected.output.key ?? '')?.timeMs ?? -Infinity) >= expected.inputMs;
-        if (!isSuperseded) divergences.missing(lane, expected);
+        if (!isSuperseded) divergences.missing(target, expected);
       }
     }
     if (!this.furthest) return;
     // A live task has moved on meanwhile, but never publishes beyond what it has committed.
     const committed = (await committedCheckpoint(this.context, this.replay.task))?.inboxOffset ?? 0;
-    const { lane, record, inboxOffset } = this.furthest;
+    const { target, record, inboxOffset } = this.furthest;
     await codec.prepare([record]);
-    if (inboxOffset >= committed) divergences.extra(lane, record, null);
+    if (inboxOffset >= committed) divergences.extra(target, record, null);
   }
 
   private async step(): Promise<void> {
@@ -114,22 +116,22 @@ export class TaskCheck {
     this.records++;
     this.codeVersions.add(codeVersion);
     for (const output of step.outputs) {
-      const lane = this.context.lanes.get(output.topic)?.[output.partition];
-      if (!lane) throw new Error(`The log has no partition ${output.partition} of ${output.topic}.`);
-      const queue = this.awaited.get(lane) ?? [];
-      if (queue.push({ output, inboxOffset, inputMs, codeVersion }) === 1) this.awaited.set(lane, queue);
+      const target = this.context.targets.get(output.topic)?.[output.partition];
+      if (!target) throw new Error(`The log has no partition ${output.partition} of ${output.topic}.`);
+      const queue = this.awaited.get(target) ?? [];
+      if (queue.push({ output, inboxOffset, inputMs, codeVersion }) === 1) this.awaited.set(target, queue);
     }
     this.awaitedCount += step.outputs.length;
     if (this.awaitedCount <= maxAwaited) return;
-    const [lane, queue] = [...this.awaited].reduce((a, b) => (b[1].length > a[1].length ? b : a));
-    this.giveUp(lane, Math.ceil(queue.length / 2));
+    const [target, queue] = [...this.awaited].reduce((a, b) => (b[1].length > a[1].length ? b : a));
+    this.giveUp(target, Math.ceil(queue.length / 2));
   }
 
-  private giveUp(lane: Lane, count: number): void {
-    for (const expected of this.awaited.get(lane)?.splice(0, count) ?? []) {
+  private giveUp(target: OutputPartition, count: number): void {
+    for (const expected of this.awaited.get(target)?.splice(0, count) ?? []) {
       this.awaitedCount--;
-      if (lane.info?.compacted) this.compactedAway.push([lane, expected]);
-      else if (expected.inputMs > lane.removedUntilMs) this.context.divergences.missing(lane, expected);
+      if (target.info?.compacted) this.compactedAway.push([target, expected]);
+      else if (expected.inputMs > target.removedUntilMs) this.context.divergences.missing(target, expected);
     }
   }
 

@@ -15,7 +15,7 @@ import {
 } from '../engine/recording.js';
 import { Audit, auditedTopics, type Violation } from './audit.js';
 import { type Divergence, Divergences } from './divergences.js';
-import { type Lane, lanesOf } from './lanes.js';
+import { type OutputPartition, outputPartitionsOf } from './outputs.js';
 import { type CheckContext, TaskCheck } from './task-check.js';
 
 export interface VerifyOptions extends Recording, TimeWindow {
@@ -58,8 +58,8 @@ const recordsPerLookUp = 2000;
  */
 export async function verifyLog(options: VerifyOptions): Promise<Verdict> {
   const { topologies = Object.values(builtIn), codec, codeVersion, partitions } = options;
-  const lanes = await lanesOf(options, topologies, options.fromMs);
-  const context = { ...options, lanes, divergences: new Divergences(codec, codeVersion) };
+  const targets = await outputPartitionsOf(options, topologies, options.fromMs);
+  const context = { ...options, targets, divergences: new Divergences(codec, codeVersion) };
   // Each task's checkpoint is read before any output, so all that it has committed will be seen.
   const checks = await Promise.all(
     tasksOf(topologies, partitions).map((task) => TaskCheck.open(context, task, options)),
@@ -88,23 +88,24 @@ class Verification {
       const { name } = check.replay.task.topology;
       this.checksByTopology.set(name, [...(this.checksByTopology.get(name) ?? []), check]);
     }
-    const audited = [...auditedTopics].flatMap((topic) => context.lanes.get(topic) ?? []);
-    this.auditFromMs = Math.max(...audited.map((lane) => lane.removedUntilMs).filter(Number.isFinite));
+    const audited = [...auditedTopics].flatMap((topic) => context.targets.get(topic) ?? []);
+    this.auditFromMs = Math.max(...audited.map((target) => target.removedUntilMs).filter(Number.isFinite));
   }
 
   async run(): Promise<Verdict> {
-    const { log, codec, lanes, signal, toMs = Infinity } = this.context;
+    const { log, codec, targets, signal, toMs = Infinity } = this.context;
     // Bare positions, since they may be sent to the server that lends the log.
-    const from = [...lanes.values()]
+    const from = [...targets.values()]
       .flat()
       .map(({ topic, partition, offset }) => ({ topic, partition, offset }));
     let seen = 0;
     for await (const record of readMerged(log, from, signal)) {
-      const lane = lanes.get(record.topic)?.[record.partition] as Lane;
+      const target = targets.get(record.topic)?.[record.partition] as OutputPartition;
       const source = this.sourceOf(record);
       const check = source && this.checkOf(source);
-      if (!source || !check) await this.seeStray(lane, record, source);
-      else if (!check.takeIfNext(lane, record, source.offset)) await check.take(lane, record, source.offset);
+      if (!source || !check) await this.seeStray(target, record, source);
+      else if (!check.takeIfNext(target, record, source.offset))
+        await check.take(target, record, source.offset);
       if (source && record.timeMs >= this.auditFromMs && auditedTopics.has(record.topic)) {
         await codec.prepare([record]);
         this.audit.see(record, source);
@@ -133,14 +134,14 @@ class Verification {
   }
 
   /** Anyone may write to an inbox or leave a dead letter. Only tasks write events. */
-  private async seeStray(lane: Lane, record: LogRecord, source: Source | null): Promise<void> {
+  private async seeStray(target: OutputPartition, record: LogRecord, source: Source | null): Promise<void> {
     const { codec, divergences, fromMs = -Infinity, toMs = Infinity } = this.context;
-    const isEvent = lane.info?.isPublic === true && lane.info !== topics.deadLetters;
+    const isEvent = target.info?.isPublic === true && target.info !== topics.deadLetters;
     const isLeftOut =
       source !== null && source.topology in builtIn && !this.checksByTopology.has(source.topology);
     if (!isEvent || isLeftOut || record.timeMs < fromMs || record.timeMs >= toMs) return;
     await codec.prepare([record]);
-    divergences.extra(lane, record, null);
+    divergences.extra(target, record, null);
   }
 
   private async isSettled(): Promise<boolean> {

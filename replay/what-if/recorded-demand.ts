@@ -3,13 +3,13 @@ import { InputError } from '../../schemas/input-error.js';
 import { topics } from '../../schemas/topics.js';
 import type { Ride } from '../../schemas/types.generated.js';
 import { clockSlackMs, readMessages, type Recording, type TimeWindow } from '../engine/recording.js';
-import { type Report, Tally } from '../simulator/report.js';
-import type { Behaviour, Request } from '../simulator/world/scenario.js';
+import { type SimulationReport, Tally } from '../simulator/report.js';
+import type { Behaviour, PlannedRequest } from '../simulator/world/scenario.js';
 
 export interface RecordedDemand {
   /** In order of time. */
-  readonly requests: readonly Request[];
-  readonly happened: Report;
+  readonly requests: readonly PlannedRequest[];
+  readonly happened: SimulationReport;
   /** The averages that people kept to. */
   readonly behaviour: Partial<Behaviour>;
   readonly hails: number;
@@ -22,7 +22,7 @@ const maxRequests = 500_000;
 const ratio = (part: number, whole: number): number => (whole > 0 ? part / whole : 0);
 
 class DemandReader {
-  readonly requests: Request[] = [];
+  readonly requests: PlannedRequest[] = [];
   readonly tally = new Tally();
   readonly sums = {
     hails: 0,

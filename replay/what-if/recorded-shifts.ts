@@ -5,9 +5,9 @@ import type { Driver } from '../../schemas/types.generated.js';
 import { readTopic, type Recording } from '../engine/recording.js';
 import type { Shift } from '../simulator/world/scenario.js';
 
-type Sighting = Pick<Driver, 'id' | 'status' | 'vehicle'> & { readonly position: Point | null };
+type DriverObservation = Pick<Driver, 'id' | 'status' | 'vehicle'> & { readonly position: Point | null };
 
-interface Draft extends Omit<Shift, 'place' | 'endMs'> {
+interface OpenShift extends Omit<Shift, 'place' | 'endMs'> {
   place: Point | null;
   endMs?: number;
 }
@@ -19,12 +19,12 @@ const aftermathMs = 3_600_000;
 const firstFixMs = 60_000;
 
 /** For shifts in which no event carried a position. Those that began close together share one reading. */
-async function placeByHeartbeats(recording: Recording, drafts: Draft[]): Promise<void> {
+async function placeByHeartbeats(recording: Recording, drafts: OpenShift[]): Promise<void> {
   drafts.sort((a, b) => a.startMs - b.startMs);
   for (let first = drafts[0]; first; first = drafts[0]) {
     const fromMs = first.startMs;
     const group = drafts.splice(0, drafts.findLastIndex(({ startMs }) => startMs < fromMs + firstFixMs) + 1);
-    const unplaced = new Map<string | null, Draft>(group.map((draft) => [draft.driverId, draft]));
+    const unplaced = new Map<string | null, OpenShift>(group.map((draft) => [draft.driverId, draft]));
     const window = { fromMs, toMs: fromMs + 2 * firstFixMs };
     for await (const { message } of readTopic(recording, topics.heartbeats, window, ({ key }) =>
       unplaced.has(key),
@@ -45,9 +45,9 @@ export async function readShifts(
   fromMs: number,
   toMs: number,
 ): Promise<Shift[]> {
-  const drafts: Draft[] = [];
-  const onDuty = new Map<string, { readonly draft: Draft; status: Driver['status'] }>();
-  function see({ id, status, vehicle, position }: Sighting, atMs: number): void {
+  const drafts: OpenShift[] = [];
+  const onDuty = new Map<string, { readonly draft: OpenShift; status: Driver['status'] }>();
+  function see({ id, status, vehicle, position }: DriverObservation, atMs: number): void {
     const place = position && { lat: position.lat, lng: position.lng };
     const duty = onDuty.get(id);
     if (!duty) {

@@ -1,8 +1,12 @@
-import type { Report } from '../simulator/report.js';
+import type { SimulationReport } from '../simulator/report.js';
 import { columns, counted, money } from '../text.js';
 import type { Comparison } from './what-if.js';
 
-type Measure = [label: string, read: (report: Report) => number | null, show?: (value: number) => string];
+type Measure = [
+  label: string,
+  read: (report: SimulationReport) => number | null,
+  show?: (value: number) => string,
+];
 
 const maxRuleLength = 60;
 const tenths = (value: number): string => value.toFixed(1);

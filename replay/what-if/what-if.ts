@@ -4,7 +4,7 @@ import type { CellsContext } from '../../topologies/cells/stores.js';
 import { topologies } from '../../topologies/index.js';
 import { coverageOf, describeWindow, notInLog } from '../engine/coverage.js';
 import type { OnProgress, Recording, TimeWindow } from '../engine/recording.js';
-import type { Report } from '../simulator/report.js';
+import type { SimulationReport } from '../simulator/report.js';
 import { simulate } from '../simulator/virtual/simulate.js';
 import { stateAt, taskStateAt } from '../state/state-at.js';
 import { counted } from '../text.js';
@@ -29,10 +29,10 @@ export interface Comparison {
     readonly recorded: unknown;
     readonly proposed: unknown;
   }[];
-  readonly happened: Report;
+  readonly happened: SimulationReport;
   /** The simulation under the recorded rules. How far it is from `happened` is the simulator's own error. */
-  readonly baseline: Report;
-  readonly whatIf: Report;
+  readonly baseline: SimulationReport;
+  readonly whatIf: SimulationReport;
   readonly assumptions: readonly string[];
 }
 
@@ -83,7 +83,7 @@ export async function whatIf(options: WhatIfOptions): Promise<Comparison> {
   );
   const hasChanged = differences(start.settings, atEnd.value ?? start.settings).length > 0;
 
-  const run = async (settings: Settings, half: number): Promise<Report> => {
+  const run = async (settings: Settings, half: number): Promise<SimulationReport> => {
     const onProgress = ({ ended }: { ended: number }): void =>
       options.onProgress?.((half + ended / requests.length) / 2);
     const scenario = { startMs: first.atMs, requests, shifts };

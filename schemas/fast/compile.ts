@@ -1,8 +1,8 @@
 // Positions are most of the traffic, so their three records get a reader and a writer made for their schemas.
 // These cover the usual case only. Whatever they throw on goes to avsc, which also explains what is wrong.
 import type avro from 'avsc';
-import type { AvroReader } from './reader.js';
-import type { AvroWriter } from './writer.js';
+import { AvroReader } from './reader.js';
+import { AvroWriter } from './writer.js';
 
 export interface FastType {
   readonly read: (reader: AvroReader) => object;
@@ -79,4 +79,30 @@ export function compileFastType(type: avro.Type, typeName: string): FastType {
     };`;
   // eslint-disable-next-line @typescript-eslint/no-implied-eval -- avsc makes its own readers in the same way
   return (new Function(source) as () => FastType)();
+}
+
+const reader = new AvroReader();
+const writer = new AvroWriter();
+
+/** The whole value in the Confluent wire format, or null if it is avsc's to write or refuse. */
+export function tryEncode(type: FastType, schemaId: number, message: object): Buffer | null {
+  try {
+    writer.begin(schemaId);
+    type.write(writer, message);
+    return writer.finish();
+  } catch {
+    return null;
+  }
+}
+
+/** Null if it is avsc's to read or refuse. */
+export function tryDecode(type: FastType, value: Buffer, from: number): object | null {
+  try {
+    reader.bytes = value;
+    reader.at = from;
+    const message = type.read(reader);
+    return reader.at === value.length ? message : null;
+  } catch {
+    return null;
+  }
 }

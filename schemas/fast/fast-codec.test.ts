@@ -2,8 +2,7 @@ import avro from 'avsc';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { selfContainedSchema } from '../avro-files.js';
-import { compileFastType, fastTypeNames } from './compile.js';
-import { tryDecode, tryEncode } from './fast-codec.js';
+import { compileFastType, fastTypeNames, tryDecode, tryEncode } from './compile.js';
 
 const runs = { seed: 1, numRuns: 300 };
 const plain = (value: unknown) => structuredClone(value);

@@ -12,20 +12,20 @@ export interface ConfluentRegistryOptions {
   readonly timeoutMs?: number;
 }
 
-type Endpoint<Answer> = (request: object) => Promise<{ data(): Answer }>;
+type RegistryMethod<Answer> = (request: object) => Promise<{ data(): Answer }>;
 
 /**
  * The client's HTTP layer. Its `register` sets the compatibility level only after the first version
  * and refuses a subject that reports `NONE`, and its `getSchema` does not give the registered text.
  */
 interface RegistryApi {
-  Schema: { find: Endpoint<{ schema?: string }> };
+  Schema: { find: RegistryMethod<{ schema?: string }> };
   Subject: {
-    all: Endpoint<unknown>;
-    register: Endpoint<{ id: number }>;
-    version: Endpoint<{ id: number; version: number; schema: string }>;
-    config: Endpoint<{ compatibilityLevel?: string }>;
-    updateConfig: Endpoint<unknown>;
+    all: RegistryMethod<unknown>;
+    register: RegistryMethod<{ id: number }>;
+    version: RegistryMethod<{ id: number; version: number; schema: string }>;
+    config: RegistryMethod<{ compatibilityLevel?: string }>;
+    updateConfig: RegistryMethod<unknown>;
   };
 }
 
@@ -137,7 +137,11 @@ class ConfluentRegistry implements SchemaRegistry {
     }
   }
 
-  private async ask<Answer>(what: string, endpoint: Endpoint<Answer>, request: object): Promise<Answer> {
+  private async ask<Answer>(
+    what: string,
+    endpoint: RegistryMethod<Answer>,
+    request: object,
+  ): Promise<Answer> {
     try {
       const answer = (await endpoint({ ...request, timeout: this.options.timeoutMs ?? 10_000 })).data();
       if (typeof answer !== 'object' || answer === null) throw new Error('its answer was not JSON');

@@ -1,13 +1,13 @@
+import { LRUCache } from 'lru-cache';
 import type { Change, LocalStore } from './local-store.js';
 
-const recentPerGeneration = 1000;
+const maxRecent = 2000;
 
 /** Holds writes back from the disk until the log has them. Undefined marks a deletion. */
 export class WriteBuffer {
   private readonly pending = new Map<string, unknown>();
   /** What was lately read, kept current. A ride is read again at each step, seconds apart. */
-  private recent = new Map<string, unknown>();
-  private older = new Map<string, unknown>();
+  private readonly recent = new LRUCache<string, { readonly value: unknown }>({ max: maxRecent });
 
   constructor(private readonly disk: Pick<LocalStore, 'get'>) {}
 
@@ -17,10 +17,9 @@ export class WriteBuffer {
 
   get(key: string): unknown {
     if (this.pending.has(key)) return this.pending.get(key);
-    if (this.recent.has(key)) return this.recent.get(key);
-    const value = this.older.has(key) ? this.older.get(key) : this.read(key);
-    this.remember(key, value);
-    return value;
+    let known = this.recent.get(key);
+    if (!known) this.recent.set(key, (known = { value: this.read(key) }));
+    return known.value;
   }
 
   /** Gives a function that takes the write back. */
@@ -36,7 +35,7 @@ export class WriteBuffer {
     const changes: Change[] = [];
     for (const [key, value] of this.pending) {
       changes.push([key, value === undefined ? null : JSON.stringify(value)]);
-      if (this.recent.has(key) || this.older.has(key)) this.remember(key, value);
+      if (this.recent.has(key)) this.recent.set(key, { value });
     }
     this.pending.clear();
     return changes;
@@ -52,11 +51,5 @@ export class WriteBuffer {
   private read(key: string): unknown {
     const json = this.disk.get(key);
     return json === undefined ? undefined : JSON.parse(json);
-  }
-
-  private remember(key: string, value: unknown): void {
-    if (this.recent.set(key, value).size < recentPerGeneration) return;
-    this.older = this.recent;
-    this.recent = new Map();
   }
 }

@@ -1,4 +1,4 @@
-import type { Bounds, Position } from './log.js';
+import type { OffsetRange, Position } from './log.js';
 
 export class FencedError extends Error {
   override readonly name = 'FencedError';
@@ -13,7 +13,7 @@ export class PositionLostError extends Error {
 
   constructor(
     readonly position: Position,
-    readonly bounds: Bounds,
+    readonly bounds: OffsetRange,
   ) {
     super(
       `Offset ${position.offset} of ${position.topic} partition ${position.partition} is outside the log, ` +

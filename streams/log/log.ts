@@ -22,7 +22,7 @@ export interface Log {
   /** Reads committed records only. It joins no group and leaves no trace. */
   openReader(from: readonly Position[]): Reader;
 
-  bounds(topic: string, partition: number): Promise<Bounds>;
+  bounds(topic: string, partition: number): Promise<OffsetRange>;
 
   /** An offset from which a reader misses no record appended at or after the time; the end if none was. */
   offsetAt(topic: string, partition: number, timeMs: number): Promise<number>;
@@ -115,7 +115,7 @@ export interface Batch extends TopicPartition {
   readonly endOffset: number;
 }
 
-export interface Bounds {
+export interface OffsetRange {
   readonly start: number;
   /** The high watermark. A reader's position reaches it once open transactions have ended. */
   readonly end: number;

@@ -3,7 +3,7 @@ import { OperatorClient } from '../../api/client/index.js';
 import { majorUnits, minorUnits } from '../../api/console/money.js';
 import { parsePoint } from '../../api/console/page/format.js';
 import { boundsAround, contains, grown, suits, wholeWorld } from '../../api/console/page/model/bounds.js';
-import { Fleet, spotAt, spotOf } from '../../api/console/page/model/fleet.js';
+import { DrawnFleet, spotAt, spotOf } from '../../api/console/page/model/fleet.js';
 import { LiveCity } from '../../api/console/page/model/live-city.js';
 import { movingMean, servedOutcomes, waits } from '../../api/console/page/model/trends.js';
 import { coalesced } from '../../api/console/page/timing.js';
@@ -20,7 +20,7 @@ const move = (lat: number, seconds: number) =>
   }) as const;
 
 test('a car glides to its latest fix, ignores an older one, and goes when it leaves or falls silent', () => {
-  const fleet = new Fleet(town);
+  const fleet = new DrawnFleet(town);
   fleet.take(move(40.5, 0), 0);
   fleet.take(move(40.501, 4), 4000);
   fleet.take(move(40.4, 2), 5000);

@@ -2,16 +2,16 @@ import fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import {
   type DeliveryQueue,
-  type Job,
+  type DeliveryJob,
   type Lease,
-  type Lot,
+  type IntakeBatch,
   QueueBehindError,
   type QueueStore,
   rememberedLetters,
 } from '../../delivery/queue/queue.js';
 import { patience } from './log.js';
 
-export function jobAt(offset: number, partition = 0): Job {
+export function jobAt(offset: number, partition = 0): DeliveryJob {
   const origin = { topic: 'rides', partition, offset, key: 'ríde "1"', value: 'AAE=' };
   return {
     id: `hook/rides/${partition}/${offset}`,
@@ -22,13 +22,13 @@ export function jobAt(offset: number, partition = 0): Job {
 }
 
 /** Offsets from `from` up to `to`. Those that `isWanted` refuses are skipped. */
-export function lot(from: number, to: number, isWanted = (_offset: number) => true): Lot {
+export function lot(from: number, to: number, isWanted = (_offset: number) => true): IntakeBatch {
   const offsets = Array.from({ length: to - from }, (_, at) => from + at);
   const entries = offsets.map((offset) => ({ offset, job: isWanted(offset) ? jobAt(offset) : null }));
   return { partition: 'rides/0', after: from, entries, nextOffset: to };
 }
 
-export const firstMark = (nextOffset: number): Lot => ({
+export const firstMark = (nextOffset: number): IntakeBatch => ({
   partition: 'rides/0',
   after: null,
   entries: [],
@@ -45,7 +45,7 @@ export async function takeExactly(queue: DeliveryQueue, count: number) {
 }
 
 const offsetsOf = (leases: Lease[]) => leases.map(({ job }) => job.origin.offset);
-const accountsOf = async (queue: DeliveryQueue) => (await queue.ledger()).accounts;
+const accountsOf = async (queue: DeliveryQueue) => (await queue.state()).accounts;
 
 /** `freshPlace` gives a way to open the same, at first empty, store again and again. */
 export function queueContract(name: string, freshPlace: () => () => Promise<QueueStore>) {
@@ -84,7 +84,7 @@ export function queueContract(name: string, freshPlace: () => () => Promise<Queu
       await Promise.all([a?.settle('delivered'), b?.settle('deadLettered'), c?.settle('skipped')]);
       await a?.settle('deadLettered');
       await b?.retry(0, 1);
-      expect(await queue.ledger()).toEqual({
+      expect(await queue.state()).toEqual({
         accounts: { consumed: 6, delivered: 1, skipped: 3, deadLettered: 1, pending: 1 },
         marks: { 'rides/0': 6 },
         oldestPendingMs: jobAt(5).timeMs,
@@ -99,7 +99,7 @@ export function queueContract(name: string, freshPlace: () => () => Promise<Queu
       await queue.enqueue([lot(0, 5)]);
       await queue.enqueue([lot(0, 1)]);
       expect(offsetsOf(await queue.take(10))).toEqual([2, 3, 4]);
-      expect(await queue.ledger()).toMatchObject({
+      expect(await queue.state()).toMatchObject({
         accounts: { consumed: 5, pending: 3 },
         marks: { 'rides/0': 5 },
       });
@@ -110,14 +110,14 @@ export function queueContract(name: string, freshPlace: () => () => Promise<Queu
       const unmarked = { ...lot(0, 1), partition: 'rides/1' };
       await expect(queue.enqueue([lot(4, 6)])).rejects.toThrow(QueueBehindError);
       await expect(queue.enqueue([lot(0, 2), unmarked])).rejects.toThrow('rides/1');
-      expect(await queue.ledger()).toMatchObject({ accounts: { consumed: 0 }, marks: { 'rides/0': 0 } });
+      expect(await queue.state()).toMatchObject({ accounts: { consumed: 0 }, marks: { 'rides/0': 0 } });
     });
 
     test('a first mark never moves one that is there', async () => {
       const { queue } = await setUp();
       await queue.enqueue([firstMark(50)]);
       await queue.enqueue([lot(0, 2)]);
-      expect(await queue.ledger()).toMatchObject({ accounts: { consumed: 2 }, marks: { 'rides/0': 2 } });
+      expect(await queue.state()).toMatchObject({ accounts: { consumed: 2 }, marks: { 'rides/0': 2 } });
     });
 
     test('keeps offsets of fifteen digits exact', async () => {
@@ -125,7 +125,7 @@ export function queueContract(name: string, freshPlace: () => () => Promise<Queu
       const far = 123_456_789_012_345;
       await queue.enqueue([{ ...lot(far, far + 2), after: 0 }]);
       await queue.enqueue([lot(far + 1, far + 3)]);
-      expect(await queue.ledger()).toMatchObject({
+      expect(await queue.state()).toMatchObject({
         accounts: { consumed: 3 },
         marks: { 'rides/0': far + 3 },
       });
@@ -141,12 +141,12 @@ export function queueContract(name: string, freshPlace: () => () => Promise<Queu
       await queue.enqueue([lot(2, 3)]);
       expect(offsetsOf(await queue.take(5))).toEqual([2]);
       expect(await queue.depth()).toBe(3);
-      expect((await queue.ledger()).oldestPendingMs).toBe(jobAt(0).timeMs);
+      expect((await queue.state()).oldestPendingMs).toBe(jobAt(0).timeMs);
     });
 
     test('a letter that is redriven twice is queued once, until it is forgotten', async () => {
       const { queue, reopen } = await setUp();
-      const letters = (from: number, ...ids: number[]): Lot => {
+      const letters = (from: number, ...ids: number[]): IntakeBatch => {
         const plain = lot(from, from + ids.length);
         return { ...plain, entries: plain.entries.map((entry, at) => ({ ...entry, letterId: ids[at] })) };
       };
@@ -177,7 +177,7 @@ export function queueContract(name: string, freshPlace: () => () => Promise<Queu
       const other = await store.open('other', 60_000);
       await queue.enqueue([lot(0, 2)]);
       expect(await other.take(5)).toEqual([]);
-      expect(await other.ledger()).toMatchObject({
+      expect(await other.state()).toMatchObject({
         accounts: { consumed: 0 },
         marks: {},
         oldestPendingMs: null,

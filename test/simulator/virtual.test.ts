@@ -4,8 +4,8 @@ import { cityFor } from '../../replay/simulator/demand/cities.js';
 import { generatedScenario } from '../../replay/simulator/demand/generated.js';
 import { simulate, type SimulationOptions } from '../../replay/simulator/virtual/simulate.js';
 import { openScratchStage } from '../../replay/simulator/virtual/stage.js';
-import type { Outcome } from '../../replay/simulator/world/riders.js';
-import type { Request, Scenario, Shift } from '../../replay/simulator/world/scenario.js';
+import type { RequestOutcome } from '../../replay/simulator/world/riders.js';
+import type { PlannedRequest, Scenario, Shift } from '../../replay/simulator/world/scenario.js';
 import { parseSettings } from '../../schemas/settings-validation.js';
 
 const startMs = Date.UTC(2030, 0, 1, 8);
@@ -15,8 +15,8 @@ const north = (meters: number) => movePoint(depot, 0, meters);
 const layout = { partitions: 2, shardResolution: 5 };
 
 async function run(scenario: Scenario, more: Partial<SimulationOptions> = {}) {
-  const outcomes: Outcome[] = [];
-  const onOutcome = (outcome: Outcome) => outcomes.push(outcome);
+  const outcomes: RequestOutcome[] = [];
+  const onOutcome = (outcome: RequestOutcome) => outcomes.push(outcome);
   const result = await simulate({
     scenario,
     seed: '1',
@@ -28,7 +28,7 @@ async function run(scenario: Scenario, more: Partial<SimulationOptions> = {}) {
   return { ...result, outcomes, byId: Object.fromEntries(outcomes.map((each) => [each.request.id, each])) };
 }
 
-function scenarioOf(requests: Partial<Request>[], shifts: Partial<Shift>[] = [{}]): Scenario {
+function scenarioOf(requests: Partial<PlannedRequest>[], shifts: Partial<Shift>[] = [{}]): Scenario {
   const request = { atMs: startMs, pickup: north(1000), dropoff: north(3000), durationSeconds: 400 };
   return {
     startMs,

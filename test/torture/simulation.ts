@@ -212,7 +212,8 @@ class Simulation {
       await slot.owner.task?.flush();
       const rebuilt = this.newWorker(slot);
       await rebuilt.step();
-      for (const store of [...Object.keys(slot.topology.stores), 'timers']) {
+      const stores = Object.entries(slot.topology.stores).map(([name, { storedAs }]) => storedAs ?? name);
+      for (const store of [...stores, 'timers']) {
         const [kept, restored] = await Promise.all(
           [slot.owner, rebuilt].map(({ disk }) => entriesOf(disk, store)),
         );

@@ -1,3 +1,5 @@
+import FlatQueue from 'flatqueue';
+
 /** A column that a row may take. One whose cost is not a finite number is ignored. */
 export interface Option {
   readonly column: number;
@@ -9,14 +11,14 @@ export interface Option {
  * Returns each row's column. The same lists always give the same answer.
  */
 export function solveAssignment(optionsByRow: readonly (readonly Option[])[]): (number | undefined)[] {
-  const rows = optionsByRow.map((_, id) => newNode(id));
-  const columns = new Map<number, Node>();
+  const rows = optionsByRow.map((_, id) => newVertex(id));
+  const columns = new Map<number, Vertex>();
   let [least, greatest] = [0, 0];
   for (const row of rows) {
     for (const { column: id, cost } of optionsByRow[row.id] ?? []) {
       if (cost === null || !Number.isFinite(cost)) continue;
       let column = columns.get(id);
-      if (!column) columns.set(id, (column = newNode(id)));
+      if (!column) columns.set(id, (column = newVertex(id)));
       row.edges.push({ to: column, cost });
       least = Math.min(least, cost);
       greatest = Math.max(greatest, cost);
@@ -33,7 +35,7 @@ export function solveAssignment(optionsByRow: readonly (readonly Option[])[]): (
   const unservedCost = (greatest - least + 1) * (seekers.length + 1);
   // Any order gives a best answer. Last first is quicker for widened lists, whose late rows have few rivals.
   for (const seeker of seekers.toReversed()) {
-    seeker.edges.push({ to: newNode(nobody), cost: unservedCost });
+    seeker.edges.push({ to: newVertex(nobody), cost: unservedCost });
     place(seeker);
   }
   return rows.map(({ partner }) => (partner && partner.id !== nobody ? partner.id : undefined));
@@ -41,20 +43,20 @@ export function solveAssignment(optionsByRow: readonly (readonly Option[])[]): (
 
 const nobody = -1;
 
-interface Node {
+interface Vertex {
   readonly id: number;
-  readonly edges: { readonly to: Node; readonly cost: number }[];
-  partner: Node | undefined;
+  readonly edges: { readonly to: Vertex; readonly cost: number }[];
+  partner: Vertex | undefined;
   /** The dual variable, which keeps the reduced cost of every placed seeker's edges from going negative. */
   price: number;
   /** The remaining fields belong to the search made for `reachedFor`. */
-  reachedFor: Node | undefined;
-  reachedFrom: Node | undefined;
+  reachedFor: Vertex | undefined;
+  reachedFrom: Vertex | undefined;
   distance: number;
   settled: boolean;
 }
 
-function newNode(id: number): Node {
+function newVertex(id: number): Vertex {
   return {
     id,
     edges: [],
@@ -67,13 +69,13 @@ function newNode(id: number): Node {
   };
 }
 
-/** One step of the Hungarian method: Dijkstra's search for the cheapest chain of swaps that ends at a free node. */
-function place(seeker: Node): void {
-  const queue = new Queue();
-  const passed: Node[] = [];
-  let end: Node | undefined;
+/** One step of the Hungarian method: Dijkstra's search for the cheapest chain of swaps that ends at a free vertex. */
+function place(seeker: Vertex): void {
+  const queue = new FlatQueue<Vertex>();
+  const passed: Vertex[] = [];
+  let end: Vertex | undefined;
   let endDistance = Infinity;
-  let from: Node | undefined = seeker;
+  let from: Vertex | undefined = seeker;
   let distance = 0;
   while (from) {
     for (const { to, cost } of from.edges) {
@@ -85,13 +87,13 @@ function place(seeker: Node): void {
       to.distance = through;
       to.settled = false;
       if (to.partner) {
-        queue.push({ node: to, distance: through });
+        queue.push(to, through);
       } else {
         end = to;
         endDistance = through;
       }
     }
-    const next = queue.popUnsettled();
+    const next = popUnsettled(queue);
     if (!next || next.distance >= endDistance) break;
     next.settled = true;
     passed.push(next);
@@ -100,12 +102,12 @@ function place(seeker: Node): void {
   }
 
   seeker.price = endDistance;
-  for (const node of passed) {
-    node.price -= endDistance - node.distance;
-    if (node.partner) node.partner.price += endDistance - node.distance;
+  for (const vertex of passed) {
+    vertex.price -= endDistance - vertex.distance;
+    if (vertex.partner) vertex.partner.price += endDistance - vertex.distance;
   }
   while (end?.reachedFrom) {
-    const taker: Node = end.reachedFrom;
+    const taker: Vertex = end.reachedFrom;
     const vacated = taker.partner;
     taker.partner = end;
     end.partner = taker;
@@ -113,47 +115,9 @@ function place(seeker: Node): void {
   }
 }
 
-interface Queued {
-  readonly node: Node;
-  readonly distance: number;
-}
-
-/** A binary heap by distance. A node is pushed again when a shorter way to it is found. */
-class Queue {
-  private readonly heap: Queued[] = [];
-
-  push(item: Queued): void {
-    const { heap } = this;
-    let slot = heap.length;
-    while (slot > 0) {
-      const parent = heap[(slot - 1) >> 1];
-      if (!parent || parent.distance <= item.distance) break;
-      heap[slot] = parent;
-      slot = (slot - 1) >> 1;
-    }
-    heap[slot] = item;
-  }
-
-  popUnsettled(): Node | undefined {
-    const { heap } = this;
-    for (let top = heap[0]; top; top = heap[0]) {
-      const last = heap.pop();
-      if (last && last !== top) this.sink(last);
-      if (!top.node.settled) return top.node;
-    }
-    return undefined;
-  }
-
-  private sink(item: Queued): void {
-    const { heap } = this;
-    let slot = 0;
-    for (let child = 1; child < heap.length; child = 2 * slot + 1) {
-      if ((heap[child + 1]?.distance ?? Infinity) < (heap[child]?.distance ?? Infinity)) child++;
-      const nearer = heap[child];
-      if (!nearer || nearer.distance >= item.distance) break;
-      heap[slot] = nearer;
-      slot = child;
-    }
-    heap[slot] = item;
-  }
+/** A vertex is queued again when a shorter way to it is found, which leaves its earlier entry behind. */
+function popUnsettled(queue: FlatQueue<Vertex>): Vertex | undefined {
+  let next = queue.pop();
+  while (next?.settled) next = queue.pop();
+  return next;
 }

@@ -1,7 +1,7 @@
 import { NearestIndex } from '../../geo/nearest-index.js';
-import type { Shelf } from '../../geo/shelved-map.js';
 import { defaultVehicle } from '../../schemas/entities.js';
 import type { Car, Vehicle } from '../../schemas/types.generated.js';
+import type { Slots } from '../../state/stores/packed-map.js';
 import type { Table } from '../../streams/types.js';
 
 type Writable<T> = { -readonly [Field in keyof T]: T[Field] };
@@ -18,10 +18,10 @@ function blankCar(): Car {
   };
 }
 
-class CarShelf implements Shelf<Car> {
+class CarSlots implements Slots<Car> {
   private readonly numbers: number[] = [];
   private readonly references: (string | Vehicle | null)[] = [];
-  private readonly glanced = blankCar();
+  private readonly borrowed = blankCar();
 
   put(entry: number, car: Car): void {
     const { numbers, references } = this;
@@ -39,8 +39,8 @@ class CarShelf implements Shelf<Car> {
     return this.readInto(blankCar(), entry);
   }
 
-  glance(entry: number): Car {
-    return this.readInto(this.glanced, entry);
+  borrow(entry: number): Car {
+    return this.readInto(this.borrowed, entry);
   }
 
   clear(entry: number): void {
@@ -63,7 +63,7 @@ class CarShelf implements Shelf<Car> {
 
 /** Cars are kept in their nearest-neighbour index and nowhere else, since each is held by several tasks. */
 export class CarTable implements Table<Car> {
-  readonly places = new NearestIndex<Car>(new CarShelf());
+  readonly places = new NearestIndex<Car>(new CarSlots());
 
   get size(): number {
     return this.places.size;

@@ -3,9 +3,7 @@ import type { MatchingRules } from '../../schemas/matching-settings.js';
 import type { Market } from '../../schemas/settings.js';
 import type { Car } from '../../schemas/types.generated.js';
 import type { Observation } from '../../streams/types.js';
-import { costOf, type CostedCandidate } from './cost.js';
-import { obstacleTo, type Obstacle } from './eligibility.js';
-import type { Seeker } from './seekers.js';
+import { type CostedCandidate, costOf, type Obstacle, obstacleTo, type Seeker } from './candidates.js';
 import type { CellsContext } from './stores.js';
 
 /** `costlier`: it could have served, and the chosen car was the better one. */

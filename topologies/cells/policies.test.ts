@@ -5,8 +5,8 @@ import { distanceMeters, movePoint, type Point } from '../../geo/distance.js';
 import { NearestIndex } from '../../geo/nearest-index.js';
 import { defaultVehicle, suits } from '../../schemas/entities.js';
 import type { Car } from '../../schemas/types.generated.js';
+import type { RoundSupply, Seeker } from './candidates.js';
 import { matchBatch, matchNearest, shortlistLength } from './policies.js';
-import type { Fleet, Seeker } from './seekers.js';
 import type { Demand } from './stores.js';
 
 const center = { lat: 40.758, lng: -73.9855 };
@@ -42,7 +42,7 @@ function match(policy: typeof matchBatch, riders: Party[], drivers: Party[], rev
   for (const [n, { at, seats }] of reversed ? numbered.reverse() : numbered) {
     cars.set(String(n), at, { ...at, vehicle: { ...defaultVehicle, seats } } as Car);
   }
-  const fleet: Fleet = {
+  const fleet: RoundSupply = {
     cars,
     candidatesFor: (ride, among, limit) =>
       among.nearest(ride.pickup, limit, radiusMeters, (car) => suits(car.vehicle, ride)),

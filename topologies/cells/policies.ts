@@ -1,7 +1,7 @@
 import type { Neighbour } from '../../geo/nearest-index.js';
 import type { Car } from '../../schemas/types.generated.js';
 import { solveAssignment } from './assignment.js';
-import { listCandidate, type Fleet, type Seeker } from './seekers.js';
+import { listCandidate, type RoundSupply, type Seeker } from './candidates.js';
 import { widen } from './widening.js';
 
 /** How many cars are on a ride's list to begin with. */
@@ -12,33 +12,33 @@ const bidsPerCar = 16;
 const queuePlaceSeconds = 1e-6;
 
 /** First come, nearest car. Seekers are oldest first. */
-export function matchNearest(seekers: readonly Seeker[], fleet: Fleet): void {
+export function matchNearest(seekers: readonly Seeker[], supply: RoundSupply): void {
   const taken: Neighbour<Car>[] = [];
   try {
     for (const seeker of seekers) {
-      const [nearest] = fleet.candidatesFor(seeker.ride, fleet.cars, 1);
+      const [nearest] = supply.candidatesFor(seeker.ride, supply.cars, 1);
       if (!nearest) continue;
       seeker.choice = listCandidate(nearest, seeker);
       // Lifted out of the index for the round, so that later searches need not step over it.
-      fleet.cars.delete(nearest.id);
+      supply.cars.delete(nearest.id);
       taken.push(nearest);
     }
   } finally {
-    for (const { id, value } of taken) fleet.cars.set(id, value, value);
+    for (const { id, value } of taken) supply.cars.set(id, value, value);
   }
 }
 
 /** Serves as many rides as can be served, at the least cost that their lists allow. Seekers are oldest first. */
-export function matchBatch(seekers: readonly Seeker[], fleet: Fleet): void {
+export function matchBatch(seekers: readonly Seeker[], supply: RoundSupply): void {
   const isCutShort = seekers.some(({ candidates }) => candidates.length === shortlistLength);
-  if (isCutShort) widen(seekers, fleet);
+  if (isCutShort) widen(seekers, supply);
 
   const columns = new Map<string, { readonly column: number; readonly bids: Bid[] }>();
   const bidsByRide = seekers.map(({ candidates, choice }, place) =>
     candidates.map((car): Bid => {
       let rivalry = columns.get(car.id);
       if (!rivalry) columns.set(car.id, (rivalry = { column: columns.size, bids: [] }));
-      const bid = { car, column: rivalry.column, cost: fleet.costOf(car) + place * queuePlaceSeconds };
+      const bid = { car, column: rivalry.column, cost: supply.costOf(car) + place * queuePlaceSeconds };
       if (car !== choice) rivalry.bids.push(bid);
       return bid;
     }),

@@ -3,7 +3,7 @@
 import { shardsWithin } from '../../geo/cells.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import type { Car } from '../../schemas/types.generated.js';
-import { obstacleTo } from './eligibility.js';
+import { obstacleTo } from './candidates.js';
 import type { CellsContext, Demand } from './stores.js';
 
 /** The wait for a rider at the edge of `maxPickupMeters`. */

@@ -2,11 +2,9 @@ import type { Neighbour } from '../../geo/nearest-index.js';
 import type { Market } from '../../schemas/settings.js';
 import { topics } from '../../schemas/topics.js';
 import type { Candidate, Car } from '../../schemas/types.generated.js';
-import { costOf } from './cost.js';
-import { obstacleTo } from './eligibility.js';
+import { costOf, obstacleTo, type RoundSupply, type Seeker } from './candidates.js';
 import { explainRound } from './explanation.js';
 import { matchBatch, matchNearest, shortlistLength } from './policies.js';
-import type { Fleet, Seeker } from './seekers.js';
 import type { CellsContext, Demand } from './stores.js';
 
 /** Long enough for a proposal to become an offer, and for the news of that to come back. */
@@ -18,8 +16,8 @@ const maxRunnersUp = 3;
 
 export function callRoundForRide(ride: Demand, ctx: CellsContext): void {
   const market = ctx.settings.index.market(ride.marketId);
-  const fleet = fleetOf(market, ctx);
-  if (fleet.candidatesFor(ride, fleet.cars, 1).length > 0) callRound(ride.marketId, ctx);
+  const supply = supplyOf(market, ctx);
+  if (supply.candidatesFor(ride, supply.cars, 1).length > 0) callRound(ride.marketId, ctx);
   else if (ctx.explaining)
     ctx.observe(explainRound([{ ride, candidates: [], choice: undefined }], market, ctx));
 }
@@ -44,21 +42,21 @@ export function callRound(marketId: string, ctx: CellsContext): void {
 
 export function runRound(marketId: string, ctx: CellsContext): void {
   const market = ctx.settings.index.market(marketId);
-  const fleet = fleetOf(market, ctx);
+  const supply = supplyOf(market, ctx);
   const seekers: Seeker[] = [];
   for (const ride of ctx.demand.index.pickupsByMarket.get(marketId)?.values() ?? []) {
-    const candidates = fleet.candidatesFor(ride, fleet.cars, shortlistLength);
+    const candidates = supply.candidatesFor(ride, supply.cars, shortlistLength);
     if (candidates.length > 0) seekers.push({ ride, candidates, choice: undefined });
   }
   if (seekers.length === 0) return;
   seekers.sort(oldestFirst);
-  (market.matching.policy === 'batch' ? matchBatch : matchNearest)(seekers, fleet);
+  (market.matching.policy === 'batch' ? matchBatch : matchNearest)(seekers, supply);
   if (ctx.explaining) ctx.observe(explainRound(seekers, market, ctx));
   for (const seeker of seekers) propose(seeker, market, ctx);
   ctx.lastRoundAt.put(marketId, ctx.now);
 }
 
-function fleetOf(market: Market, ctx: CellsContext): Fleet {
+function supplyOf(market: Market, ctx: CellsContext): RoundSupply {
   const { matching } = market;
   return {
     cars: ctx.cars.index.places,

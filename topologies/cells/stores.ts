@@ -13,7 +13,7 @@ export type Demand = Omit<DemandOpened, 'type' | 'shard' | 'ttlMs'>;
 export type Hold = Pick<Demand, 'rideId' | 'attempt'>;
 
 /** A request or a driver that counts towards surge, last seen at a time in a resolution-9 cell. */
-export type Sighting = Pick<Car, 'cell' | 'seenAt'>;
+export type SurgeSample = Pick<Car, 'cell' | 'seenAt'>;
 
 export interface SurgeState {
   readonly marketId: string;
@@ -23,10 +23,10 @@ export interface SurgeState {
   readonly lastRequestAt: number;
 }
 
-export class SightingsBySurgeCell implements StoreIndex<Sighting> {
+export class SamplesBySurgeCell implements StoreIndex<SurgeSample> {
   private readonly keysByCell = new Map<string, Set<string>>();
 
-  update(key: string, before: Sighting | undefined, after: Sighting | undefined): void {
+  update(key: string, before: SurgeSample | undefined, after: SurgeSample | undefined): void {
     if (before?.cell === after?.cell) return;
     const from = before && parentCell(before.cell, surgeResolution);
     const to = after && parentCell(after.cell, surgeResolution);
@@ -83,7 +83,7 @@ export const stores = {
   /** By driver: available cars, halo copies included. */
   cars: tabledStore<Car, CarTable>(() => new CarTable()),
   /** By driver: where a car was last available. It counts as supply until the surge window has passed. */
-  departed: volatileStore<Sighting, SightingsBySurgeCell>(() => new SightingsBySurgeCell()),
+  departed: volatileStore<SurgeSample, SamplesBySurgeCell>(() => new SamplesBySurgeCell()),
   /** By driver. Losing a hold costs at worst a refused offer. */
   holds: volatileStore<Hold, HoldIndex>(() => new HoldIndex()),
   /** By market. */
@@ -91,7 +91,7 @@ export const stores = {
   /** By ride. */
   demand: residentStore<Demand, DemandIndex>(() => new DemandIndex()),
   /** By ride: the requests in a surge window. */
-  requests: residentStore<Sighting, SightingsBySurgeCell>(() => new SightingsBySurgeCell()),
+  requests: residentStore<SurgeSample, SamplesBySurgeCell>(() => new SamplesBySurgeCell()),
   /** By surge cell. */
   surge: residentStore<SurgeState>(),
 };

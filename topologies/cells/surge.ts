@@ -2,7 +2,7 @@ import { cellCenter, cellOf, parentCell, spreadMeters, surgeResolution } from '.
 import type { SurgeRules } from '../../schemas/matching-settings.js';
 import { topics } from '../../schemas/topics.js';
 import type { MemoryStore } from '../../streams/types.js';
-import type { CellsContext, Demand, Sighting, SightingsBySurgeCell } from './stores.js';
+import type { CellsContext, Demand, SurgeSample, SamplesBySurgeCell } from './stores.js';
 
 /** The weight of the newest ratio in an EWMA that spans three windows: 2 / (3 + 1). */
 const smoothing = 0.5;
@@ -62,7 +62,7 @@ function multiplierFor(ratio: number, { sensitivity, maxMultiplier }: SurgeRules
 }
 
 function countSince(
-  store: Pick<MemoryStore<Sighting, SightingsBySurgeCell>, 'get' | 'index'>,
+  store: Pick<MemoryStore<SurgeSample, SamplesBySurgeCell>, 'get' | 'index'>,
   cell: string,
   since: number,
 ): number {
@@ -70,7 +70,7 @@ function countSince(
 }
 
 function countCarsSince(cell: string, since: number, ctx: CellsContext): number {
-  const counts = (car: Sighting): boolean =>
+  const counts = (car: SurgeSample): boolean =>
     car.seenAt >= since && parentCell(car.cell, surgeResolution) === cell;
   return ctx.cars.index.places.nearest(cellCenter(cell), Infinity, spreadMeters(surgeResolution), counts)
     .length;

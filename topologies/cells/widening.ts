@@ -1,6 +1,6 @@
 import { NearestIndex, type Neighbour } from '../../geo/nearest-index.js';
 import type { Car } from '../../schemas/types.generated.js';
-import { listCandidate, type Fleet, type Seeker } from './seekers.js';
+import { listCandidate, type RoundSupply, type Seeker } from './candidates.js';
 
 /** A spare lets the solver improve on the order of arrival. More of them cost time and gain little. */
 const freeCarsListed = 2;
@@ -11,8 +11,8 @@ const carsPerLook = 4;
  * largest possible matching: each ride in turn gets a free car, or one whose ride can move to a free
  * car, and so on. That matching is left in the seekers' choices.
  */
-export function widen(seekers: readonly Seeker[], fleet: Fleet): void {
-  const pool = new Pool(fleet);
+export function widen(seekers: readonly Seeker[], supply: RoundSupply): void {
+  const pool = new CarPool(supply);
   try {
     for (const seeker of seekers) pool.serve(seeker);
   } finally {
@@ -21,37 +21,37 @@ export function widen(seekers: readonly Seeker[], fleet: Fleet): void {
 }
 
 /** A ride that might give up its car to the one before it in a chain. */
-interface Link {
+interface ChainStep {
   readonly seeker: Seeker;
-  readonly wanted?: { readonly car: Neighbour<Car>; readonly by: Link };
+  readonly wanted?: { readonly car: Neighbour<Car>; readonly by: ChainStep };
 }
 
-/** Taken cars are lifted out of the fleet's index meanwhile, so that no search has to step over them. */
-class Pool {
+/** Taken cars are lifted out of the supply's index meanwhile, so that no search has to step over them. */
+class CarPool {
   private readonly taken = new NearestIndex<Car>();
   private readonly owners = new Map<string, { readonly seeker: Seeker; readonly car: Car }>();
   private readonly outOfFreeCars = new Set<Seeker>();
 
-  constructor(private readonly fleet: Fleet) {}
+  constructor(private readonly supply: RoundSupply) {}
 
   private give(car: Neighbour<Car>, seeker: Seeker): void {
-    this.fleet.cars.delete(car.id);
+    this.supply.cars.delete(car.id);
     this.taken.set(car.id, car.value, car.value);
     this.owners.set(car.id, { seeker, car: car.value });
     seeker.choice = listCandidate(car, seeker);
   }
 
   returnCars(): void {
-    for (const [driverId, { car }] of this.owners) this.fleet.cars.set(driverId, car, car);
+    for (const [driverId, { car }] of this.owners) this.supply.cars.set(driverId, car, car);
   }
 
   /** A search for an augmenting path. What a failed one has tried can help no later one, so it stays out of `taken`. */
   serve(seeker: Seeker): void {
     if (this.takeFreeCar({ seeker })) return;
     const tried: Neighbour<Car>[] = [];
-    const chain: Link[] = [{ seeker }];
+    const chain: ChainStep[] = [{ seeker }];
     for (let link = chain.at(-1); link; link = chain.at(-1)) {
-      const cars = this.fleet.candidatesFor(link.seeker.ride, this.taken, carsPerLook);
+      const cars = this.supply.candidatesFor(link.seeker.ride, this.taken, carsPerLook);
       if (cars.length < carsPerLook) chain.pop();
       for (const car of cars) {
         this.taken.delete(car.id);
@@ -68,10 +68,10 @@ class Pool {
     }
   }
 
-  private takeFreeCar(link: Link): boolean {
+  private takeFreeCar(link: ChainStep): boolean {
     const { seeker } = link;
     if (this.outOfFreeCars.has(seeker)) return false;
-    const cars = this.fleet.candidatesFor(seeker.ride, this.fleet.cars, freeCarsListed);
+    const cars = this.supply.candidatesFor(seeker.ride, this.supply.cars, freeCarsListed);
     if (!cars[0]) {
       this.outOfFreeCars.add(seeker);
       return false;

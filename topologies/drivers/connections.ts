@@ -1,5 +1,5 @@
 import type { DriverConnected, DriverDisconnected, Offer } from '../../schemas/types.generated.js';
-import { unansweredOffer } from './jobs.js';
+import { unansweredOffer } from './offers-and-hails.js';
 import type { DriverContext } from './state.js';
 
 const reconnectGraceMs = 2000;

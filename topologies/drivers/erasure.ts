@@ -2,7 +2,7 @@ import { topics } from '../../schemas/topics.js';
 import type { EraseDriver, ForgetOffer } from '../../schemas/types.generated.js';
 import { Ledger } from '../ledger.js';
 import { answer, refuse } from '../replies.js';
-import { forgetJob } from './jobs.js';
+import { forgetOfferOrHail } from './offers-and-hails.js';
 import { failOffer } from './offers.js';
 import { type DriverContext, driverRecord } from './state.js';
 import { advance } from './transitions.js';
@@ -17,7 +17,8 @@ export function eraseDriver(command: EraseDriver, ctx: DriverContext): void {
     driver = advance(failOffer(driver, 'declined', why, ctx), { status: 'offline' }, why, ctx);
 
   ctx.versionFloor.put('', Math.max(driver.version, ctx.versionFloor.get('') ?? 0));
-  for (const [, key] of new Ledger(ctx.jobsByDriver, driverId).entries()) forgetJob(key, ctx);
+  for (const [, key] of new Ledger(ctx.offersAndHailsByDriver, driverId).entries())
+    forgetOfferOrHail(key, ctx);
   for (const store of [ctx.drivers, ctx.positions, ctx.latestConnection]) store.delete(driverId);
 
   for (let partition = 0; partition < ctx.partitions; partition++) {
@@ -30,5 +31,5 @@ export function eraseDriver(command: EraseDriver, ctx: DriverContext): void {
 
 /** An offer that is still held, because its release was lost, is left to close and age out. */
 export function forgetErasedRidersOffer({ offerId }: ForgetOffer, ctx: DriverContext): void {
-  if (ctx.jobs.get(offerId)?.offer?.status !== 'offered') forgetJob(offerId, ctx);
+  if (ctx.offersAndHails.get(offerId)?.offer?.status !== 'offered') forgetOfferOrHail(offerId, ctx);
 }

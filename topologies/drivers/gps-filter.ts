@@ -1,5 +1,4 @@
-import { distanceMeters, type Point } from '../../geo/distance.js';
-import { smooth, type Estimate } from './gps-filter-kalman.js';
+import { distanceMeters, interpolate, movePoint, type Point } from '../../geo/distance.js';
 
 /** One sample as a phone reports it. A negative speed, heading or accuracy means unknown. */
 export interface Fix extends Point {
@@ -9,32 +8,32 @@ export interface Fix extends Point {
   readonly accuracy: number | null;
 }
 
-export type Verdict =
+export type FixVerdict =
   'accepted' | 'duplicate' | 'out-of-order' | 'jump' | 'relocated' | 'invalid' | 'inaccurate';
 
 /** A raw position with its time on both clocks. */
-interface Sighting extends Point {
+interface TimedPoint extends Point {
   readonly ts: number | null;
   readonly receivedAtMs: number;
 }
 
 /** What the filter remembers of one driver. `lat` and `lng` are the best position. */
-export interface Track extends Estimate {
+export interface Track extends SmoothedPoint {
   /** Server time of the last sign of life. */
   readonly seenAtMs: number;
   /** The last fix taken. */
-  readonly last: Sighting;
+  readonly last: TimedPoint;
   /** The silence before the latest delivery, which bounds the time between its undated fixes. */
   readonly silenceMs: number;
   /** The latest of a run of jumps, how long the run is, and how many at its end agree. */
-  readonly rival: (Sighting & { readonly run: number; readonly agreeing: number }) | null;
+  readonly rival: (TimedPoint & { readonly run: number; readonly agreeing: number }) | null;
   /** The first of a run of fixes dated before `last`. */
   readonly late: { readonly ts: number; readonly receivedAtMs: number } | null;
 }
 
 export interface Filtered {
   readonly track: Track | undefined;
-  readonly verdict: Verdict;
+  readonly verdict: FixVerdict;
 }
 
 const maxSpeedMetersPerMs = 60 / 1000;
@@ -56,7 +55,7 @@ export function filterFix(track: Track | undefined, fix: Fix, receivedAtMs: numb
   if (!isValid(fix)) return { track, verdict: 'invalid' };
   const accuracyMeters = fix.accuracy ?? 0;
   if (accuracyMeters > uselessAccuracyMeters) return { track, verdict: 'inaccurate' };
-  const seen: Sighting = { lat: fix.lat, lng: fix.lng, ts: fix.ts, receivedAtMs };
+  const seen: TimedPoint = { lat: fix.lat, lng: fix.lng, ts: fix.ts, receivedAtMs };
   if (!track) return { track: trackFrom(smooth(undefined, fix, 0), seen, 0), verdict: 'accepted' };
 
   const { last } = track;
@@ -87,11 +86,11 @@ function isValid({ lat, lng, ts }: Fix): boolean {
   return Math.abs(lat) <= 90 && Math.abs(lng) <= 180 && (ts === null || (ts >= minTs && ts < Infinity));
 }
 
-function trackFrom({ lat, lng, variance }: Estimate, last: Sighting, silenceMs: number): Track {
+function trackFrom({ lat, lng, variance }: SmoothedPoint, last: TimedPoint, silenceMs: number): Track {
   return { lat, lng, variance, seenAtMs: last.receivedAtMs, last, silenceMs, rival: null, late: null };
 }
 
-function drop(track: Track, seen: Sighting, verdict: Verdict, evidence: Partial<Track>): Filtered {
+function drop(track: Track, seen: TimedPoint, verdict: FixVerdict, evidence: Partial<Track>): Filtered {
   return { track: { ...track, ...evidence, seenAtMs: seen.receivedAtMs }, verdict };
 }
 
@@ -104,7 +103,7 @@ function clockWentBack({ late }: Track, lastTs: number, ts: number, receivedAtMs
   return waitedMs >= clockStepProofMs && Math.abs(ts - late.ts - waitedMs) <= waitedMs / 4;
 }
 
-function elapsedBetween(from: Sighting, to: Sighting, silenceMs: number): number {
+function elapsedBetween(from: TimedPoint, to: TimedPoint, silenceMs: number): number {
   if (from.ts !== null && to.ts !== null && to.ts > from.ts) return to.ts - from.ts;
   const waitedMs = to.receivedAtMs - from.receivedAtMs;
   return waitedMs >= burstMs ? waitedMs : Math.max(silenceMs, minQueuedIntervalMs);
@@ -116,7 +115,7 @@ function isReachable(from: Point, fix: Fix, elapsedMs: number): boolean {
 }
 
 /** One jump is noise. Several in a row mean that the track is the one in the wrong place. */
-function judgeJump(track: Track, fix: Fix, seen: Sighting): Filtered {
+function judgeJump(track: Track, fix: Fix, seen: TimedPoint): Filtered {
   const { rival, silenceMs } = track;
   const agrees = rival !== null && isReachable(rival, fix, elapsedBetween(rival, seen, silenceMs));
   const agreeing = agrees ? rival.agreeing + 1 : 1;
@@ -125,4 +124,43 @@ function judgeJump(track: Track, fix: Fix, seen: Sighting): Filtered {
     return drop(track, seen, 'jump', { rival: { ...seen, run, agreeing } });
   }
   return { track: trackFrom(smooth(undefined, fix, 0), seen, silenceMs), verdict: 'relocated' };
+}
+
+export interface SmoothedPoint extends Point {
+  /** The expected squared error, in square metres. */
+  readonly variance: number;
+}
+
+/** Keeps a parked car's estimate open to correction. */
+const creepSquareMetersPerSecond = 1;
+/** The share of a step along the reported heading that may be wrong. */
+const deadReckoningError = 0.3;
+
+/**
+ * One Kalman step on position. It carries no velocity of its own, which is what overshoots when a car
+ * stops: motion comes from the fix. A fix that states no error is taken as it is.
+ */
+export function smooth(previous: SmoothedPoint | undefined, fix: Fix, elapsedMs: number): SmoothedPoint {
+  const fixVariance = isKnown(fix.accuracy) ? fix.accuracy ** 2 : 0;
+  if (!previous || fixVariance === 0) return { lat: fix.lat, lng: fix.lng, variance: fixVariance };
+
+  const seconds = elapsedMs / 1000;
+  const gapMeters = distanceMeters(previous, fix);
+  // The step never passes the fix, so a stale speed cannot carry the car beyond it.
+  const stepMeters = isKnown(fix.speed) ? Math.min(fix.speed * seconds, gapMeters) : gapMeters;
+  const steered = isKnown(fix.speed) && isKnown(fix.heading) && stepMeters > 0;
+  const predicted = steered ? movePoint(previous, fix.heading, stepMeters) : previous;
+  const missMeters = steered ? distanceMeters(predicted, fix) : gapMeters;
+
+  // A miss that the fix's error cannot explain is motion, and has to be followed at once.
+  const surprise = Math.max(0, missMeters ** 2 - 2 * fixVariance);
+  const motion = (steered ? deadReckoningError * stepMeters : stepMeters) ** 2;
+  const variance = previous.variance + creepSquareMetersPerSecond * seconds + motion + surprise;
+  const gain = variance / (variance + fixVariance);
+  const { lat, lng } = interpolate(predicted, fix, gain);
+  return { lat, lng, variance: gain * fixVariance };
+}
+
+function isKnown(reading: number | null): reading is number {
+  return reading !== null && reading >= 0 && reading < Infinity;
 }

@@ -4,10 +4,10 @@ import { shardsWithin } from '../../geo/cells.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import { topics } from '../../schemas/topics.js';
 import type { Car } from '../../schemas/types.generated.js';
+import type { TrackedPosition } from './position-table.js';
 import type { DriverContext, DriverRecord } from './state.js';
-import type { Whereabouts } from './whereabouts.js';
 
-type Place = Pick<Whereabouts, 'track' | 'cell'>;
+type CellTrack = Pick<TrackedPosition, 'track' | 'cell'>;
 
 const nowhere: readonly number[] = [];
 
@@ -25,7 +25,7 @@ function haloOf(cell: string, ctx: DriverContext): readonly number[] {
   return owners;
 }
 
-function carOf(driver: DriverRecord | undefined, { track, cell }: Place, ctx: DriverContext): Car | null {
+function carOf(driver: DriverRecord | undefined, { track, cell }: CellTrack, ctx: DriverContext): Car | null {
   if (driver?.status !== 'available') return null;
   if (ctx.now - track.seenAtMs > ctx.settings.index.longestPositionTtlMs) return null;
   const { vehicle, acceptanceRate, idleSince } = driver;
@@ -40,8 +40,8 @@ export function sendSupply(partition: number, driverId: string, car: Car | null,
 export function advertise(
   driverId: string,
   driver: DriverRecord | undefined,
-  place: Place,
-  before: Whereabouts | undefined,
+  place: CellTrack,
+  before: TrackedPosition | undefined,
   ctx: DriverContext,
 ): void {
   const { track, cell } = place;

@@ -5,7 +5,7 @@ import { topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';
 import { answer, type Command, refuse, scopedKey } from '../replies.js';
 import { retire } from '../retirement.js';
-import { addJob, heldOffer } from './jobs.js';
+import { keepOfferOrHail, heldOffer } from './offers-and-hails.js';
 import { failOffer, refuseAsClosed, refuseAsUnknown } from './offers.js';
 import { type DriverContext, type DriverRecord, driverRecord, type Lock } from './state.js';
 import { advance, byDriver, closeOffer, publicDriver, rateAfter } from './transitions.js';
@@ -34,7 +34,7 @@ function lockAndClaim(driver: DriverRecord, lock: Lock, command: Command, ctx: D
 }
 
 export function acceptOffer(command: Avro.AcceptOffer, ctx: DriverContext): void {
-  const offer = ctx.jobs.get(command.offerId)?.offer;
+  const offer = ctx.offersAndHails.get(command.offerId)?.offer;
   if (offer?.driverId !== command.driverId) return refuseAsUnknown(command, ctx);
   if (offer.status !== 'offered' && offer.status !== 'accepted')
     return refuseAsClosed(command, offer.status, ctx);
@@ -52,13 +52,13 @@ export function hailRide(command: Avro.HailRide, ctx: DriverContext): void {
   const driver = driverRecord(driverId, ctx);
   // A digest, because the retirement queue keeps this key past an erasure of the driver.
   const key = ctx.digest(scopedKey(driverId, command.idempotencyKey));
-  const earlierRideId = ctx.jobs.get(key)?.hailedRideId;
+  const earlierRideId = ctx.offersAndHails.get(key)?.hailedRideId;
   if (earlierRideId) return claim(driver, { rideId: earlierRideId, attempt: 0 }, command, ctx);
   if (driver.lock)
     return refuse(command, 'ride-in-progress', `The driver has the ride ${driver.lock.rideId}.`, ctx);
 
   const rideId = ctx.mintId(ctx.partition, command.reply?.commandId ?? '');
-  addJob(key, { driverId, offer: null, hailedRideId: rideId }, ctx);
+  keepOfferOrHail(key, { driverId, offer: null, hailedRideId: rideId }, ctx);
   retire(key, ctx);
   const track = ctx.positions.get(driverId)?.track;
   const pickup = track ? { lat: track.lat, lng: track.lng } : null;

@@ -8,12 +8,12 @@ import { topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';
 import { answer, type Command, refuse } from '../replies.js';
 import { sendSupply } from './halo.js';
-import { addJob, unansweredOffer } from './jobs.js';
+import { keepOfferOrHail, unansweredOffer } from './offers-and-hails.js';
 import { type DriverContext, type DriverRecord, driverRecord } from './state.js';
 import {
   advance,
   byDriver,
-  type Cause,
+  type DriverCause,
   closeOffer,
   publicDriver,
   publishOffer,
@@ -42,7 +42,7 @@ function etaSecondsOf({ driverId, offer }: Avro.OpenOffer, ctx: DriverContext): 
 
 export function openOffer(message: Avro.OpenOffer, ctx: DriverContext): void {
   const { driverId, offer: terms } = message;
-  if (ctx.jobs.get(terms.id)) return;
+  if (ctx.offersAndHails.get(terms.id)) return;
   const driver = driverRecord(driverId, ctx);
   const reason = reasonToRefuse(driver, message, ctx);
   if (reason !== null) return refuseOffer(driver, terms, reason, ctx);
@@ -55,7 +55,7 @@ export function openOffer(message: Avro.OpenOffer, ctx: DriverContext): void {
     expiresAt,
     pickupEtaSeconds: etaSecondsOf(message, ctx),
   };
-  addJob(offer.id, { driverId, offer, hailedRideId: null }, ctx);
+  keepOfferOrHail(offer.id, { driverId, offer, hailedRideId: null }, ctx);
   ctx.schedule('offerExpiry', offer.id, expiresAt);
   publishOffer(offer, message, ctx);
   advance(driver, { status: 'offered', offerId: offer.id }, { actor: message.actor, reason: null }, ctx);
@@ -75,7 +75,7 @@ function refuseOffer(driver: DriverRecord, offer: Avro.Offer, reason: string, ct
 export function failOffer(
   driver: DriverRecord,
   outcome: 'declined' | 'expired',
-  why: Cause,
+  why: DriverCause,
   ctx: DriverContext,
 ): DriverRecord {
   const offer = unansweredOffer(driver, ctx);
@@ -94,9 +94,14 @@ export function failOffer(
 }
 
 /** Ends the offer if it is still unanswered. An operator's doing does not count against the driver. */
-function endOffer(offerId: string, outcome: 'declined' | 'expired', why: Cause, ctx: DriverContext): void {
-  const job = ctx.jobs.get(offerId);
-  const driver = job && ctx.drivers.get(job.driverId);
+function endOffer(
+  offerId: string,
+  outcome: 'declined' | 'expired',
+  why: DriverCause,
+  ctx: DriverContext,
+): void {
+  const kept = ctx.offersAndHails.get(offerId);
+  const driver = kept && ctx.drivers.get(kept.driverId);
   if (driver?.status !== 'offered' || driver.offerId !== offerId) return;
   const acceptanceRate = why.actor.role === 'operator' ? driver.acceptanceRate : rateAfter(driver, false);
   advance(failOffer(driver, outcome, why, ctx), { acceptanceRate }, why, ctx);
@@ -115,15 +120,15 @@ function answerEnded(
   wanted: Avro.Offer['status'],
   ctx: DriverContext,
 ): void {
-  const job = ctx.jobs.get(command.offerId);
-  if (!job?.offer) return refuseAsUnknown(command, ctx);
-  if (job.offer.status !== wanted) return refuseAsClosed(command, job.offer.status, ctx);
-  answer(command, { offer: job.offer, driver: publicDriver(driverRecord(job.driverId, ctx), ctx) }, ctx);
+  const kept = ctx.offersAndHails.get(command.offerId);
+  if (!kept?.offer) return refuseAsUnknown(command, ctx);
+  if (kept.offer.status !== wanted) return refuseAsClosed(command, kept.offer.status, ctx);
+  answer(command, { offer: kept.offer, driver: publicDriver(driverRecord(kept.driverId, ctx), ctx) }, ctx);
 }
 
 export function declineOffer(command: Avro.DeclineOffer, ctx: DriverContext): void {
   const { offerId, driverId, reason } = command;
-  if (ctx.jobs.get(offerId)?.driverId !== driverId) return refuseAsUnknown(command, ctx);
+  if (ctx.offersAndHails.get(offerId)?.driverId !== driverId) return refuseAsUnknown(command, ctx);
   endOffer(offerId, 'declined', byDriver(driverId, reason), ctx);
   answerEnded(command, 'declined', ctx);
 }
@@ -134,6 +139,6 @@ export function expireOfferEarly(command: Avro.ExpireOffer, ctx: DriverContext):
 }
 
 export function expireOffer(offerId: string, ctx: DriverContext): void {
-  const ranOut = ctx.now >= (ctx.jobs.get(offerId)?.offer?.expiresAt ?? 0);
+  const ranOut = ctx.now >= (ctx.offersAndHails.get(offerId)?.offer?.expiresAt ?? 0);
   endOffer(offerId, 'expired', { actor: system, reason: ranOut ? 'timed-out' : 'connection-lost' }, ctx);
 }

@@ -1,7 +1,7 @@
 import { suits } from '../../schemas/entities.js';
 import type { SetDriverStatus, Vehicle } from '../../schemas/types.generated.js';
 import { answer, refuse } from '../replies.js';
-import { unansweredOffer } from './jobs.js';
+import { unansweredOffer } from './offers-and-hails.js';
 import { failOffer } from './offers.js';
 import { type DriverContext, type DriverRecord, driverRecord } from './state.js';
 import { advance, publicDriver } from './transitions.js';

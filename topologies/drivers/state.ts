@@ -5,7 +5,7 @@ import type { Context, Table } from '../../streams/types.js';
 import { ledgerStore } from '../ledger.js';
 import { retiredStore } from '../retirement.js';
 import { settingsStore } from '../settings.js';
-import { type Whereabouts, whereaboutsTable } from './whereabouts.js';
+import { type TrackedPosition, positionTable } from './position-table.js';
 
 /** From the accept or the hail onwards. Only the ride can lift it. */
 export interface Lock {
@@ -28,11 +28,11 @@ export interface DriverRecord extends Pick<
 }
 
 /** An offer or a street hail, kept for a day so that a repeated command gets its first answer. */
-export interface Job {
+export interface OfferOrHail {
   readonly driverId: string;
   readonly offer: Offer | null;
   readonly hailedRideId: string | null;
-  /** Where it stands in `jobsByDriver`. */
+  /** Where it stands in `offersAndHailsByDriver`. */
   readonly entry: number;
 }
 
@@ -40,10 +40,10 @@ export const stores = {
   settings: settingsStore,
   /** Resident because every heartbeat reads it. */
   drivers: residentStore<DriverRecord>(),
-  positions: tabledStore<Whereabouts, Table<Whereabouts>>(whereaboutsTable),
+  positions: tabledStore<TrackedPosition, Table<TrackedPosition>>(positionTable),
   /** By offer id, or by a hail's idempotency key. */
-  jobs: durableStore<Job>(),
-  jobsByDriver: ledgerStore<string>(),
+  offersAndHails: { ...durableStore<OfferOrHail>(), storedAs: 'jobs' },
+  offersAndHailsByDriver: { ...ledgerStore<string>(), storedAs: 'jobsByDriver' },
   latestConnection: durableStore<string>(),
   /** The highest version of any erased driver, so that versions still rise if an id comes back. */
   versionFloor: durableStore<number>(),

@@ -5,8 +5,8 @@ import { changeSettings } from '../settings.js';
 import { noteConnection, noteDisconnection } from './connections.js';
 import { eraseDriver, forgetErasedRidersOffer } from './erasure.js';
 import { sweepPositions, trackDriver } from './heartbeats.js';
-import { forgetJob } from './jobs.js';
 import { acceptOffer, confirmRide, hailRide, releaseDriver, repeatClaim } from './locks.js';
+import { forgetOfferOrHail } from './offers-and-hails.js';
 import { declineOffer, expireOffer, expireOfferEarly, openOffer } from './offers.js';
 import { setStatus } from './shifts.js';
 import { stores } from './state.js';
@@ -32,7 +32,7 @@ export const drivers = topology('drivers')
   .onTimer('offerExpiry', expireOffer)
   .onTimer('repeatClaim', repeatClaim)
   .onTimer('sweep', sweepPositions)
-  .onTimer('forget', forgetRetired(forgetJob))
+  .onTimer('forget', forgetRetired(forgetOfferOrHail))
   .refill((ctx) => ctx.settings.index.longestPositionTtlMs)
   .sinks(
     topics.heartbeats,

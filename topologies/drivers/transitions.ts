@@ -2,15 +2,15 @@ import { topics } from '../../schemas/topics.js';
 import type { Actor, Driver, Offer, OfferEvent } from '../../schemas/types.generated.js';
 import { retire } from '../retirement.js';
 import { advertise } from './halo.js';
-import { unansweredOffer } from './jobs.js';
+import { unansweredOffer } from './offers-and-hails.js';
 import type { DriverContext, DriverRecord } from './state.js';
 
-export interface Cause {
+export interface DriverCause {
   readonly actor: Actor;
   readonly reason: string | null;
 }
 
-export function byDriver(driverId: string, reason: string | null = null): Cause {
+export function byDriver(driverId: string, reason: string | null = null): DriverCause {
   return { actor: { role: 'driver', id: driverId }, reason };
 }
 
@@ -35,7 +35,7 @@ export function publicDriver(record: DriverRecord, ctx: DriverContext): Driver {
 export function advance(
   before: DriverRecord,
   change: Partial<DriverRecord>,
-  { actor, reason }: Cause,
+  { actor, reason }: DriverCause,
   ctx: DriverContext,
 ): DriverRecord {
   const record = { ...before, ...change, version: before.version + 1 };
@@ -49,14 +49,14 @@ export function advance(
     actor,
     reason,
   });
-  const whereabouts = ctx.positions.get(record.id);
-  if (whereabouts) advertise(record.id, record, whereabouts, whereabouts, ctx);
+  const position = ctx.positions.get(record.id);
+  if (position) advertise(record.id, record, position, position, ctx);
   return record;
 }
 
 export function publishOffer(
   offer: Offer,
-  grounds: Cause & Partial<Pick<OfferEvent, 'choice' | 'runnersUp'>>,
+  grounds: DriverCause & Partial<Pick<OfferEvent, 'choice' | 'runnersUp'>>,
   ctx: DriverContext,
 ): void {
   const { actor, reason, choice = null, runnersUp = [] } = grounds;
@@ -73,10 +73,15 @@ export function publishOffer(
   });
 }
 
-export function closeOffer(open: Offer, status: Offer['status'], why: Cause, ctx: DriverContext): Offer {
+export function closeOffer(
+  open: Offer,
+  status: Offer['status'],
+  why: DriverCause,
+  ctx: DriverContext,
+): Offer {
   const offer = { ...open, status, version: open.version + 1 };
-  const job = ctx.jobs.get(offer.id);
-  if (job) ctx.jobs.put(offer.id, { ...job, offer });
+  const kept = ctx.offersAndHails.get(offer.id);
+  if (kept) ctx.offersAndHails.put(offer.id, { ...kept, offer });
   ctx.unschedule('offerExpiry', offer.id);
   retire(offer.id, ctx);
   publishOffer(offer, why, ctx);

@@ -2,8 +2,7 @@
 import { idempotencyMs, hasEnded, system } from '../../schemas/entities.js';
 import { topics } from '../../schemas/topics.js';
 import type { DriverClaimed, RideHailed } from '../../schemas/types.generated.js';
-import { stopSearching } from './attempts.js';
-import { isAwaiting } from './offers.js';
+import { isAwaiting, stopSearching } from './attempts.js';
 import type { RideContext, RideRecord } from './state.js';
 import { advance, listUnder, newRide, personKey } from './transitions.js';
 

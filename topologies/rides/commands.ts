@@ -2,13 +2,11 @@
 import { hasEnded, type RideStatus } from '../../schemas/entities.js';
 import type * as Avro from '../../schemas/types.generated.js';
 import { answer, refuse } from '../replies.js';
-import { abandonAttempt, beginSearch, maxOffersPerRide } from './attempts.js';
-import { openDemand } from './demand.js';
-import { sendOffer } from './offers.js';
+import { abandonAttempt, beginSearch, maxOffersPerRide, openDemand, sendOffer } from './attempts.js';
 import type { RideContext, RideRecord } from './state.js';
-import { advance, type Cause } from './transitions.js';
+import { advance, type RideCause } from './transitions.js';
 
-type RideCommand = Pick<Avro.CancelRide, 'reply' | 'actor' | 'rideId' | 'reason'>;
+type CommandOnRide = Pick<Avro.CancelRide, 'reply' | 'actor' | 'rideId' | 'reason'>;
 
 /** Gives the ride as it now is, or the reason why the command does not apply. */
 type Rule<C> = (record: RideRecord, command: C, ctx: RideContext) => RideRecord | string;
@@ -18,7 +16,7 @@ function mayCommand({ role, id }: Avro.Actor, ride: Avro.Ride): boolean {
   return role === 'driver' ? id === ride.driverId : true;
 }
 
-function handler<C extends RideCommand>(rule: Rule<C>): (command: C, ctx: RideContext) => void {
+function handler<C extends CommandOnRide>(rule: Rule<C>): (command: C, ctx: RideContext) => void {
   return (command, ctx) => {
     const record = ctx.rides.get(command.rideId);
     if (!record || !mayCommand(command.actor, record.ride)) {
@@ -30,7 +28,10 @@ function handler<C extends RideCommand>(rule: Rule<C>): (command: C, ctx: RideCo
   };
 }
 
-function because(cause: Cause['cause'], { actor, reason }: Pick<RideCommand, 'actor' | 'reason'>): Cause {
+function because(
+  cause: RideCause['cause'],
+  { actor, reason }: Pick<CommandOnRide, 'actor' | 'reason'>,
+): RideCause {
   return { cause, actor, reason };
 }
 
@@ -41,7 +42,7 @@ function notFrom(status: RideStatus, needed: string): string {
 export function endRide(
   record: RideRecord,
   change: Partial<Avro.Ride>,
-  why: Cause,
+  why: RideCause,
   ctx: RideContext,
 ): RideRecord {
   return advance(abandonAttempt(record, why, ctx), { ...change, endedAt: ctx.now }, why, ctx);

@@ -1,8 +1,7 @@
 import { system } from '../../schemas/entities.js';
 import type { RequestRide } from '../../schemas/types.generated.js';
 import { answer, refuse, scopedKey } from '../replies.js';
-import { beginSearch } from './attempts.js';
-import { openDemand } from './demand.js';
+import { beginSearch, openDemand } from './attempts.js';
 import type { RideContext, RideRecord } from './state.js';
 import { advance, listUnder, newRide, personKey } from './transitions.js';
 

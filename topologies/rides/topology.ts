@@ -2,12 +2,18 @@ import { topics } from '../../schemas/topics.js';
 import { topology } from '../../streams/builder.js';
 import { forgetRetired } from '../retirement.js';
 import { changeSettings } from '../settings.js';
-import { repeatSearch } from './attempts.js';
+import {
+  offerToProposed,
+  reapOffer,
+  recoverFromFailedOffer,
+  repeatSearch,
+  startOfferDeadline,
+  startSearchDeadline,
+  timeOutSearch,
+} from './attempts.js';
 import { assignDriver, createHailedRide } from './claims.js';
 import { cancelRide, completeRide, markArrived, markNoShow, reassignRide, startRide } from './commands.js';
-import { reapOffer, startOfferDeadline, startSearchDeadline, timeOutSearch } from './deadlines.js';
 import { eraseRider, removeErasedDriver } from './erasure.js';
-import { offerToProposed, recoverFromFailedOffer } from './offers.js';
 import { dispatchBooking, requestRide } from './requests.js';
 import { stores } from './state.js';
 import { forgetRide } from './transitions.js';

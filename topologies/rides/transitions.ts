@@ -5,7 +5,7 @@ import { Ledger } from '../ledger.js';
 import { retire } from '../retirement.js';
 import { type RideContext, type RideRecord, save } from './state.js';
 
-export type Cause = Pick<RideEvent, 'cause' | 'actor'> & Partial<Pick<RideEvent, 'reason'>>;
+export type RideCause = Pick<RideEvent, 'cause' | 'actor'> & Partial<Pick<RideEvent, 'reason'>>;
 
 type Essentials = Pick<Ride, 'id' | 'marketId' | 'pickup' | 'vehicleClass' | 'currency'>;
 
@@ -37,7 +37,12 @@ export function newRide(given: Essentials & Partial<Ride>, ctx: RideContext): Ri
 }
 
 /** The only place where a ride changes, so every change has a version and an event. */
-export function advance(record: RideRecord, change: Partial<Ride>, why: Cause, ctx: RideContext): RideRecord {
+export function advance(
+  record: RideRecord,
+  change: Partial<Ride>,
+  why: RideCause,
+  ctx: RideContext,
+): RideRecord {
   const before = record.ride;
   const ride = { ...before, ...change, version: before.version + 1 };
   ctx.send(topics.rideEvents, {

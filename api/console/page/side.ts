@@ -2,7 +2,7 @@ import { fill, find } from './dom.js';
 import type { Panel } from './panels/parts.js';
 
 /** Holds one panel at a time, and gives the keyboard back to whatever opened it. */
-export class Side {
+export class SidePanel {
   panel: Panel | null = null;
   private readonly element = find('#side');
   private opener: Element | null = null;

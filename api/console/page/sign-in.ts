@@ -1,7 +1,7 @@
 import { hasCode, OperatorClient, type Settings } from '../../client/index.js';
 import { find, messageOf, onSubmit, setText } from './dom.js';
 
-export interface Session {
+export interface SignedIn {
   readonly desk: OperatorClient;
   readonly operatorId: string;
   readonly settings: Settings;
@@ -28,7 +28,7 @@ function subjectOf(token: string): string {
   return (JSON.parse(new TextDecoder().decode(bytes)) as { sub: string }).sub;
 }
 
-async function open(token: string): Promise<Session> {
+async function open(token: string): Promise<SignedIn> {
   if (!/^[\w-]+\.[\w-]+\.[\w-]+$/.test(token))
     throw new Error('That is not a token. One has three parts, with dots between them.');
   const desk = new OperatorClient({ url: new URL('.', location.href).href, token, ...patience });
@@ -37,7 +37,7 @@ async function open(token: string): Promise<Session> {
   return { desk, settings, operatorId: subjectOf(token) };
 }
 
-function askForToken(why: string): Promise<Session> {
+function askForToken(why: string): Promise<SignedIn> {
   const page = find('#sign-in');
   const input = find<HTMLInputElement>('#sign-in input');
   const problem = find('#sign-in .problem');
@@ -54,7 +54,7 @@ function askForToken(why: string): Promise<Session> {
 }
 
 /** By the link's token, by the one that this tab has kept, or else by asking. */
-export async function signIn(): Promise<Session> {
+export async function signIn(): Promise<SignedIn> {
   takeTokenFromLink();
   addEventListener('hashchange', () => takeTokenFromLink() && location.reload());
   const token = sessionStorage.getItem(tokenKey);

@@ -2,7 +2,7 @@ import type { StyleSpecification } from 'maplibre-gl';
 import type { Bounds } from '../../client/index.js';
 import { find, h, setText } from './dom.js';
 import { CityMap, noHighlight } from './map/city-map.js';
-import type { Pointed } from './map/pointing.js';
+import type { PointerTarget } from './map/pointing.js';
 import { wholeWorld } from './model/bounds.js';
 import { LiveCity } from './model/live-city.js';
 import { RideStore } from './model/rides.js';
@@ -12,9 +12,8 @@ import { showLegend, showTrends } from './panels/figures.js';
 import type { Host } from './panels/parts.js';
 import { RideList } from './panels/ride-list.js';
 import { RidePanel } from './panels/ride-panel.js';
-import { addShortcuts } from './shortcuts.js';
-import { Side } from './side.js';
-import { type Session, signOut } from './sign-in.js';
+import { SidePanel } from './side.js';
+import { type SignedIn, signOut } from './sign-in.js';
 import { coalesced } from './timing.js';
 
 /** However many messages come, nothing is drawn again sooner than this. */
@@ -27,10 +26,10 @@ export class Workspace {
   private readonly host: Host;
   private readonly city: LiveCity;
   private readonly list: RideList;
-  private readonly side = new Side(() => this.clearMarks());
+  private readonly side = new SidePanel(() => this.clearMarks());
   private map: CityMap | null = null;
 
-  constructor(session: Session, baseMap: StyleSpecification | null) {
+  constructor(session: SignedIn, baseMap: StyleSpecification | null) {
     const { desk } = session;
     find('#workspace').hidden = false;
     setText(find('#operator'), session.operatorId);
@@ -127,7 +126,7 @@ export class Workspace {
     this.map?.reveal([ride.pickup, ride.dropoff].filter((end) => end !== null));
   }
 
-  private point(pointed: Pointed): void {
+  private point(pointed: PointerTarget): void {
     if (this.side.panel?.takePoint(pointed)) return;
     const { ride, car } = pointed;
     const rideId = ride?.id ?? car?.rideId;
@@ -143,4 +142,18 @@ export class Workspace {
     this.list.openId = null;
     this.list.draw();
   }
+}
+
+/** Keys are in lower case. Only Escape works while something is being typed. */
+export function addShortcuts(actions: Readonly<Record<string, () => void>>): void {
+  addEventListener('keydown', (event) => {
+    const { target, ctrlKey, metaKey, altKey, defaultPrevented } = event;
+    // A browser's autofill sends this event with no key.
+    const key = String(event.key).toLowerCase();
+    const isTyping = target instanceof Element && target.matches('input, select, textarea');
+    const action = actions[key];
+    if (!action || ctrlKey || metaKey || altKey || defaultPrevented || (isTyping && key !== 'escape')) return;
+    if (key !== 'escape') event.preventDefault();
+    action();
+  });
 }

@@ -19,7 +19,7 @@ export interface Example {
   readonly weight: number;
 }
 
-interface Feature {
+interface BinnedFeature {
   readonly index: number;
   readonly thresholds: readonly number[];
   /** For each example, how many thresholds its value exceeds. */
@@ -80,7 +80,7 @@ export function fitForest(examples: readonly Example[], heldOut: number, maxTree
   return forest;
 }
 
-function toBins(examples: readonly Example[], index: number): Feature {
+function toBins(examples: readonly Example[], index: number): BinnedFeature {
   const values = Float32Array.from(examples, ({ inputs }) => inputs[index] ?? 0);
   const sorted = values.toSorted();
   const thresholds = Array.from({ length: binCount - 1 }, (_, bin) => {

@@ -13,7 +13,7 @@ import type { Settings } from '../../../schemas/settings.js';
 import { tripFileOptions } from '../../trip-options.js';
 import type { SimulateFlags } from './flags.js';
 
-export interface Demand {
+export interface LoadedScenario {
   readonly scenario: ZonedScenario;
   /** For generated demand, `trips` is only the number to be expected. */
   readonly counts: Pick<RowCounts, 'trips' | 'skipped'>;
@@ -25,7 +25,7 @@ const defaultStart: FileTime = { clockMs: Date.UTC(2025, 0, 6, 8), utcOffsetMinu
 const requestsPerDriverHour = 4;
 const hourMs = 3_600_000;
 
-export async function openDemand(flags: SimulateFlags, settings: Settings): Promise<Demand> {
+export async function openDemand(flags: SimulateFlags, settings: Settings): Promise<LoadedScenario> {
   const { drivers, seed } = flags;
   const fileOptions = tripFileOptions(flags);
   if (flags.trips !== undefined) {

@@ -1,8 +1,8 @@
-import type { Report } from '../../../replay/simulator/report.js';
+import type { SimulationReport } from '../../../replay/simulator/report.js';
 import { describeSkipped, type RowCounts } from '../../../replay/simulator/trips/trip.js';
 import { counted } from '../../../replay/text.js';
 
-export interface FullReport extends Report, Pick<RowCounts, 'rows' | 'skipped'> {
+export interface FullReport extends SimulationReport, Pick<RowCounts, 'rows' | 'skipped'> {
   /** Only against a live server: calls that failed for good, by problem code. */
   readonly errors?: number;
   readonly errorsByCode?: Readonly<Record<string, number>>;

@@ -1,6 +1,6 @@
 import { closeSync, openSync, statSync, writeFileSync } from 'node:fs';
 import { DateTime, type Zone } from 'luxon';
-import type { Outcome } from '../../../replay/simulator/world/riders.js';
+import type { RequestOutcome } from '../../../replay/simulator/world/riders.js';
 import { InputError } from '../../../schemas/input-error.js';
 
 const bufferCharacters = 1 << 16;
@@ -30,7 +30,7 @@ export class RidesFile {
     }
   }
 
-  add(outcome: Outcome): void {
+  add(outcome: RequestOutcome): void {
     const { request, ride } = outcome;
     const line = {
       rideId: ride?.id ?? null,

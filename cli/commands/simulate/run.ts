@@ -1,6 +1,6 @@
 import { DateTime } from 'luxon';
 import { driveServer } from '../../../replay/simulator/live/drive-server.js';
-import type { Report } from '../../../replay/simulator/report.js';
+import type { SimulationReport } from '../../../replay/simulator/report.js';
 import { simulate } from '../../../replay/simulator/virtual/simulate.js';
 import type { WorldOptions } from '../../../replay/simulator/world/world.js';
 import { defaultSettings, type Settings } from '../../../schemas/settings.js';
@@ -27,7 +27,7 @@ export async function runSimulation(flags: SimulateFlags): Promise<void> {
   const interruption = new AbortController();
   void untilSignalled().then(() => interruption.abort(new Error('The simulation was interrupted.')));
   let rides: RidesFile | undefined;
-  let report: Report;
+  let report: SimulationReport;
   try {
     if (flags.ridesOut !== undefined)
       rides = new RidesFile(flags.ridesOut, scenario.zone, [flags.trips, flags.settings]);
@@ -56,7 +56,11 @@ export async function runSimulation(flags: SimulateFlags): Promise<void> {
   else printText(reportText(full, flags.trips !== undefined));
 }
 
-async function inVirtualTime(world: WorldOptions, flags: SimulateFlags, settings: Settings): Promise<Report> {
+async function inVirtualTime(
+  world: WorldOptions,
+  flags: SimulateFlags,
+  settings: Settings,
+): Promise<SimulationReport> {
   const { dataDir, partitions, retentionDays = maxRetentionDays } = flags;
   const startedAtMs = performance.now();
   const { report, activeMs } = await simulate({

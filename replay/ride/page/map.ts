@@ -5,7 +5,7 @@ import type { Reason, WeighedCar } from '../story.js';
 import { reasonLabels } from '../wording.js';
 import { markup, type Markup } from './markup.js';
 
-export interface Plan {
+export interface MapContent {
   readonly label: string;
   readonly width: number;
   readonly height: number;
@@ -38,12 +38,12 @@ const metersPerDegree = earthRadiusMeters * radiansPerDegree;
 const paddingPixels = 44;
 const minSpanMeters = 120;
 
-interface Projection {
+interface MapProjection {
   readonly pixelsPerMeter: number;
   readonly place: (point: Point) => { x: number; y: number };
 }
 
-function project({ pickup, fit, width, height }: Plan): Projection {
+function project({ pickup, fit, width, height }: MapContent): MapProjection {
   const offset = ({ lat, lng }: Point): [east: number, south: number] => [
     wrapLongitude(lng - pickup.lng) * metersPerDegree * Math.cos(pickup.lat * radiansPerDegree),
     (pickup.lat - lat) * metersPerDegree,
@@ -58,7 +58,7 @@ function project({ pickup, fit, width, height }: Plan): Projection {
     (width - 2 * paddingPixels) / across.span,
     (height - 2 * paddingPixels) / down.span,
   );
-  const place: Projection['place'] = (point) => {
+  const place: MapProjection['place'] = (point) => {
     const [east, south] = offset(point);
     return {
       x: width / 2 + (east - across.middle) * pixelsPerMeter,
@@ -74,7 +74,7 @@ function roundUp(meters: number): number {
   return power * ([1, 2, 5].find((step) => step * power >= meters) ?? 10);
 }
 
-function rings(plan: Plan, { place, pixelsPerMeter }: Projection): Markup {
+function rings(plan: MapContent, { place, pixelsPerMeter }: MapProjection): Markup {
   const stepMeters = roundUp(60 / pixelsPerMeter);
   const stepPixels = stepMeters * pixelsPerMeter;
   const { x, y } = place(plan.pickup);
@@ -85,7 +85,7 @@ function rings(plan: Plan, { place, pixelsPerMeter }: Projection): Markup {
 <text class="hint" x="${plan.width - 14}" y="22" text-anchor="end">N ↑</text>`;
 }
 
-export function mapOf(plan: Plan): Markup {
+export function mapOf(plan: MapContent): Markup {
   const { width, height, pickup, dropoff, cars, paths = [] } = plan;
   const projection = project(plan);
   const { place } = projection;

@@ -7,9 +7,9 @@ class Markup {
 
 export type { Markup };
 
-type Part = Markup | string | number | null | undefined | false | readonly Part[];
+type MarkupPart = Markup | string | number | null | undefined | false | readonly MarkupPart[];
 
-function render(part: Part): string {
+function render(part: MarkupPart): string {
   if (part instanceof Markup) return part.source;
   if (typeof part === 'number') return String(Math.round(part * 100) / 100);
   if (typeof part === 'string')
@@ -17,6 +17,6 @@ function render(part: Part): string {
   return part ? part.map(render).join('') : '';
 }
 
-export function markup(literals: TemplateStringsArray, ...parts: Part[]): Markup {
+export function markup(literals: TemplateStringsArray, ...parts: MarkupPart[]): Markup {
   return new Markup(literals.map((literal, index) => literal + render(parts[index])).join(''));
 }

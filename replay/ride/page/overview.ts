@@ -1,6 +1,6 @@
 import { cellBoundary } from '../../../geo/cells.js';
 import type { Point } from '../../../geo/distance.js';
-import type { Fix } from '../../driver/track.js';
+import type { JudgedFix } from '../../driver/track.js';
 import type { SurgeReading } from '../../surge.js';
 import { counted, duration, timeOfDay } from '../../text.js';
 import type { Phase, RideStory, Round } from '../story.js';
@@ -34,7 +34,7 @@ export function overviewMap(
   pickup: Point,
   deciding: Round | undefined,
 ): Markup {
-  const filtered = (fixes: readonly Fix[]): Point[] => fixes.flatMap((fix) => fix.filtered ?? []);
+  const filtered = (fixes: readonly JudgedFix[]): Point[] => fixes.flatMap((fix) => fix.filtered ?? []);
   const boarded = ride.startedAt === null ? -1 : track.findIndex(({ at }) => at >= (ride.startedAt ?? ''));
   const [approach, trip] = boarded < 0 ? [track, []] : [track.slice(0, boarded + 1), track.slice(boarded)];
   const surging = surge.find(({ multiplier }) => multiplier > 1);

@@ -1,7 +1,7 @@
 import { straightLineRoute } from '../../../api/quotes/routing/router.js';
 import type { Point } from '../../../geo/distance.js';
 import { Random } from '../random.js';
-import { type Request, shiftsAt } from '../world/scenario.js';
+import { type PlannedRequest, shiftsAt } from '../world/scenario.js';
 import { type City, placeNear } from './cities.js';
 import { type ZonedScenario, zoneNamed } from './recorded.js';
 
@@ -39,7 +39,7 @@ function anyHub({ hubs }: City, random: Random): Point {
   return hubs[random.below(hubs.length)] ?? hubs[0];
 }
 
-function* generateRequests(options: DemandOptions): Generator<Request> {
+function* generateRequests(options: DemandOptions): Generator<PlannedRequest> {
   const { city, seed, requestsPerHour, startMs, endMs, crowds, openingRequests = 1 } = options;
   const random = new Random(seed, 'demand');
   const steadyPerMs = requestsPerHour / 3_600_000;

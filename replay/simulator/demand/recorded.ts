@@ -5,7 +5,7 @@ import { marketsOf, type Settings } from '../../../schemas/settings.js';
 import { Random } from '../random.js';
 import type { SortedTrips } from '../trips/sorted-trips.js';
 import type { Trip } from '../trips/trip.js';
-import { type Request, type Scenario, shiftsAt } from '../world/scenario.js';
+import { type PlannedRequest, type Scenario, shiftsAt } from '../world/scenario.js';
 
 /** A scenario, with the zone in which its times are written and printed. */
 export interface ZonedScenario extends Scenario {
@@ -31,7 +31,7 @@ export function recordedScenario(
   }: { readonly drivers: number; readonly seed: string; readonly settings: Settings },
 ): ZonedScenario {
   const zone = zoneOf(trips, settings);
-  function* requests(): Generator<Request> {
+  function* requests(): Generator<PlannedRequest> {
     let count = 0;
     for (const { startMs, utcOffsetMinutes, pickup, dropoff, durationSeconds } of trips) {
       const atMs = utcOffsetMinutes === null ? instantIn(zone, startMs) : startMs;

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Report } from '../report.js';
+import type { SimulationReport } from '../report.js';
 import { World, type WorldOptions } from '../world/world.js';
 import { PacedClock } from './paced-clock.js';
 import { type LiveOptions, SdkApps } from './sdk-apps.js';
 
-export interface LiveReport extends Report {
+export interface LiveReport extends SimulationReport {
   /** Calls that failed for good, and complaints on sockets. Losing a race for a ride is not one. */
   readonly errors: number;
   readonly errorsByCode: Readonly<Record<string, number>>;
@@ -36,9 +36,9 @@ export async function driveServer(options: DriveOptions): Promise<LiveReport> {
       world.tellProgress();
       await sleep(stepMs);
       options.signal?.throwIfAborted();
-      apps.troubles.throwIfFatal();
+      apps.tally.throwIfFatal();
     }
-    return { ...world.report(), ...apps.troubles.report() };
+    return { ...world.report(), ...apps.tally.report() };
   } finally {
     world.fleet.endAllShifts();
     await apps.leave();

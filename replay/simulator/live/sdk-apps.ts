@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as Sdk from '../../../api/client/index.js';
 import type { Apps, DriverStep, SeenRide } from '../world/apps.js';
-import type { Request, Shift } from '../world/scenario.js';
+import type { PlannedRequest, Shift } from '../world/scenario.js';
 import type { World } from '../world/world.js';
+import { ErrorTally } from './error-tally.js';
 import type { PacedClock } from './paced-clock.js';
-import { Troubles } from './troubles.js';
 
 export interface LiveOptions {
   readonly url: string;
@@ -27,7 +27,7 @@ const leavePatienceMs = 10_000;
 
 /** One SDK client, with its own socket, for each driver and for each rider whose ride is open. */
 export class SdkApps implements Apps {
-  readonly troubles = new Troubles();
+  readonly tally = new ErrorTally();
   private readonly drivers = new Map<string, Sdk.DriverClient>();
   private readonly riders = new Map<string, { readonly client: Sdk.RiderClient; rideId?: string }>();
   private readonly logins: Promise<unknown>[] = [];
@@ -59,18 +59,18 @@ export class SdkApps implements Apps {
       await client.goOnline(vehicle);
     };
     const lane = this.drivers.size % parallelLogins;
-    this.logins[lane] = (this.logins[lane] ?? Promise.resolve()).then(login).catch(this.troubles.note);
+    this.logins[lane] = (this.logins[lane] ?? Promise.resolve()).then(login).catch(this.tally.note);
   }
 
   goOffline(driverId: string): void {
     const lane = this.logouts.length - parallelLogins;
     const logout = (): Promise<unknown> => this.driver(driverId).goOffline({ afterRide: true });
-    this.logouts.push(Promise.resolve(this.logouts[lane]).then(logout).catch(this.troubles.note));
+    this.logouts.push(Promise.resolve(this.logouts[lane]).then(logout).catch(this.tally.note));
   }
 
   answer(driverId: string, offerId: string, accepts: boolean): void {
     const client = this.driver(driverId);
-    (accepts ? client.accept(offerId) : client.decline(offerId)).catch(this.troubles.note);
+    (accepts ? client.accept(offerId) : client.decline(offerId)).catch(this.tally.note);
   }
 
   step(driverId: string, rideId: string, step: DriverStep): void {
@@ -79,18 +79,18 @@ export class SdkApps implements Apps {
     const fix = step === 'complete' && this.fixOf(driverId);
     if (fix) client.heartbeat(fix);
     client[step](rideId).catch((error: unknown) => {
-      this.troubles.note(error);
+      this.tally.note(error);
       if (Sdk.hasCode(error, 'rate-limited', 'overloaded', 'unavailable', 'outcome-unknown'))
         this.step(driverId, rideId, step);
     });
   }
 
-  request(request: Request): void {
+  request(request: PlannedRequest): void {
     const client = this.watched(new Sdk.RiderClient(this.access('rider', request.id)));
     this.riders.set(request.id, { client });
     this.follow(request, client)
       .catch((error: unknown) => {
-        this.troubles.note(error);
+        this.tally.note(error);
         if (!Sdk.hasCode(error, 'closed')) this.world().riders.end(request.id, 'refused');
       })
       .finally(() => {
@@ -100,7 +100,7 @@ export class SdkApps implements Apps {
   }
 
   cancel(riderId: string, rideId: string): void {
-    this.riders.get(riderId)?.client.cancel(rideId).catch(this.troubles.note);
+    this.riders.get(riderId)?.client.cancel(rideId).catch(this.tally.note);
   }
 
   /** Leaves the server as it was found, if it answers soon enough: no ride open, and no car online. */
@@ -108,7 +108,7 @@ export class SdkApps implements Apps {
     const desk = new Sdk.OperatorClient(this.access('operator', 'simulator'));
     const rideIds = [...this.riders.values()].flatMap(({ rideId }) => rideId ?? []);
     const cancels = rideIds.map((rideId) => desk.cancel(rideId, 'The simulation was stopped.'));
-    const patienceMs = this.troubles.isFatal ? 0 : leavePatienceMs;
+    const patienceMs = this.tally.isFatal ? 0 : leavePatienceMs;
     await Promise.race([
       Promise.allSettled([...cancels, ...this.logouts]),
       sleep(patienceMs, null, { ref: false }),
@@ -118,7 +118,7 @@ export class SdkApps implements Apps {
     for (const { client } of this.riders.values()) client.close();
   }
 
-  private async follow(request: Request, client: Sdk.RiderClient): Promise<void> {
+  private async follow(request: PlannedRequest, client: Sdk.RiderClient): Promise<void> {
     const { id, pickup, dropoff, vehicleClass, seats, features, pickupAtMs = null } = request;
     const pickupAt = pickupAtMs === null ? null : new Date(this.clock.realTimeOf(pickupAtMs));
     await this.ready();
@@ -151,8 +151,8 @@ export class SdkApps implements Apps {
 
   private watched<C extends Sdk.RiderClient | Sdk.DriverClient>(client: C): C {
     const events = client as Sdk.RiderClient;
-    events.on('error', this.troubles.note);
-    events.on('connection', this.troubles.noteConnection);
+    events.on('error', this.tally.note);
+    events.on('connection', this.tally.noteConnection);
     return client;
   }
 

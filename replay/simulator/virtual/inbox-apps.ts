@@ -8,7 +8,7 @@ import { topics } from '../../../schemas/topics.js';
 import type * as Avro from '../../../schemas/types.generated.js';
 import type { NewRecord } from '../../../streams/log/log.js';
 import type { Apps, DriverStep } from '../world/apps.js';
-import type { Request, Shift } from '../world/scenario.js';
+import type { PlannedRequest, Shift } from '../world/scenario.js';
 import type { Stage } from './stage.js';
 
 const stepTypes = { arrive: 'MarkArrived', start: 'StartRide', cancel: 'CancelRide' } as const;
@@ -83,7 +83,7 @@ export class InboxApps implements Apps {
     );
   }
 
-  request(request: Request): void {
+  request(request: PlannedRequest): void {
     const { id, pickup, dropoff, vehicleClass = null, seats = 1, features = [], pickupAtMs = null } = request;
     const market = findMarket(marketsOf(this.settings), pickup);
     if (!market) return this.onRefused(id);
@@ -116,7 +116,10 @@ export class InboxApps implements Apps {
     });
   }
 
-  private price({ pickup, dropoff, vehicleClass = null, pickupAtMs }: Request, market: Market): Avro.Pricing {
+  private price(
+    { pickup, dropoff, vehicleClass = null, pickupAtMs }: PlannedRequest,
+    market: Market,
+  ): Avro.Pricing {
     const isBooking = (pickupAtMs ?? -Infinity) > this.now();
     const surge = isBooking ? undefined : this.surges.get(surgeCellOf(pickup));
     const isFresh = surge !== undefined && surge.expiresAt >= this.now();

@@ -5,7 +5,7 @@ import { deadLetterHeaders } from '../../../streams/dead-letters.js';
 import type { LogRecord, Reader } from '../../../streams/log/log.js';
 import { partitionsOf, positionsAt } from '../../../streams/reading.js';
 import { topologies } from '../../../topologies/index.js';
-import type { Report } from '../report.js';
+import type { SimulationReport } from '../report.js';
 import { World, type WorldOptions } from '../world/world.js';
 import { InboxApps } from './inbox-apps.js';
 import { Scheduler, VirtualClock } from './scheduler.js';
@@ -19,7 +19,7 @@ export interface SimulationOptions extends WorldOptions, Layout {
 }
 
 export interface SimulationResult {
-  readonly report: Report;
+  readonly report: SimulationReport;
   /** The time simulated, without the stretches that were skipped. */
   readonly activeMs: number;
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { LevelLocalStore } from '../../../state/stores/level-store.js';
 import type { Change, LocalStore } from '../../../state/stores/local-store.js';
 
-type Entry = [key: string, json: string];
+type StoreEntry = [key: string, json: string];
 
 /**
  * A scratch store that is as quick as memory, and moves to a temporary folder whatever outgrows its
@@ -33,7 +33,7 @@ export class SpillingStore implements LocalStore {
     this.recent.clear();
   }
 
-  scan(prefix: string): AsyncIterableIterator<Entry> {
+  scan(prefix: string): AsyncIterableIterator<StoreEntry> {
     const changes = [...this.recent].filter(([key]) => key.startsWith(`${prefix}/`));
     return overlay(
       this.spilled?.disk.scan(prefix) ?? [],
@@ -55,7 +55,10 @@ export class SpillingStore implements LocalStore {
 }
 
 /** The changes come last key first, and are used up. */
-async function* overlay(older: AsyncIterable<Entry> | Entry[], changes: Change[]): AsyncGenerator<Entry> {
+async function* overlay(
+  older: AsyncIterable<StoreEntry> | StoreEntry[],
+  changes: Change[],
+): AsyncGenerator<StoreEntry> {
   for await (const entry of older) {
     let isChanged = false;
     for (let change = changes.at(-1); change && change[0] <= entry[0]; change = changes.at(-1)) {

@@ -1,5 +1,5 @@
 import type { Offer, Ride } from '../../../schemas/types.generated.js';
-import type { Request, Shift } from './scenario.js';
+import type { PlannedRequest, Shift } from './scenario.js';
 
 /** What an app shows of a ride, whether it came as an event or as JSON. */
 export type SeenRide = Pick<
@@ -27,6 +27,6 @@ export interface Apps {
   goOffline(driverId: string): void;
   answer(driverId: string, offerId: string, accepts: boolean): void;
   step(driverId: string, rideId: string, step: DriverStep): void;
-  request(request: Request): void;
+  request(request: PlannedRequest): void;
   cancel(riderId: string, rideId: string): void;
 }

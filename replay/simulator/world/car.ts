@@ -2,7 +2,7 @@ import { distanceMeters, headingDegrees, interpolate, type Point } from '../../.
 import type { Fix } from '../../../schemas/types.generated.js';
 
 /** A car that goes in straight lines at a steady speed, and stays where it stops. */
-export class Car {
+export class SimulatedCar {
   private from: Point;
   private leftAtMs = 0;
   private arrivesAtMs = 0;

@@ -5,12 +5,12 @@ import type { Fix, Heartbeat } from '../../../schemas/types.generated.js';
 import { Random } from '../random.js';
 import type { Agenda } from './agenda.js';
 import type { Apps, DriverStep, SeenOffer, SeenRide } from './apps.js';
-import { Car } from './car.js';
+import { SimulatedCar } from './car.js';
 import type { Behaviour, Shift } from './scenario.js';
 
-interface Driver {
+interface SimulatedDriver {
   readonly id: string;
-  car: Car;
+  car: SimulatedCar;
   /** Null off duty. */
   shift: Shift | null;
   /** The ride as last seen. A plan made for an earlier sight of it is dropped. */
@@ -30,8 +30,8 @@ export interface FleetOptions {
 const openEndedRideSeconds = 300;
 
 /** The drivers. Each acts on what the app shows and nothing else, so they serve anybody's rides. */
-export class Fleet {
-  private readonly drivers = new Map<string, Driver>();
+export class SimulatedFleet {
+  private readonly drivers = new Map<string, SimulatedDriver>();
   private readonly choices: Random;
   private readonly noise: Random;
 
@@ -43,8 +43,8 @@ export class Fleet {
   beginShift(shift: Shift): void {
     const { agenda, apps } = this.options;
     const { driverId: id, place, endMs } = shift;
-    const driver = this.drivers.get(id) ?? { id, car: new Car(place), shift, ride: null };
-    if (!driver.shift && !driver.ride) driver.car = new Car(place);
+    const driver = this.drivers.get(id) ?? { id, car: new SimulatedCar(place), shift, ride: null };
+    if (!driver.shift && !driver.ride) driver.car = new SimulatedCar(place);
     driver.shift = shift;
     this.drivers.set(id, driver);
     apps.goOnline(shift);
@@ -101,7 +101,7 @@ export class Fleet {
     driver.car.stop(this.options.agenda.now());
   }
 
-  private readPhone(driver: Driver): Fix | null {
+  private readPhone(driver: SimulatedDriver): Fix | null {
     if (!driver.shift && !driver.ride) return null;
     const fix = driver.car.fixAt(this.options.agenda.now());
     const { gpsNoiseMeters } = this.options.behaviour;
@@ -110,31 +110,31 @@ export class Fleet {
     return { ...fix, ...strayed, accuracy: 1.5 * gpsNoiseMeters };
   }
 
-  private endShift(driver: Driver): void {
+  private endShift(driver: SimulatedDriver): void {
     driver.shift = null;
     this.options.apps.goOffline(driver.id);
   }
 
-  private fetchRider(driver: Driver, ride: SeenRide): void {
+  private fetchRider(driver: SimulatedDriver, ride: SeenRide): void {
     const seconds = this.drive(driver, ride.pickup);
     if (!this.choices.chance(this.options.behaviour.driverCancelRate))
       this.plan(driver, ride, seconds, 'arrive');
     else this.plan(driver, ride, seconds * this.choices.next(), 'cancel');
   }
 
-  private awaitRider(driver: Driver, ride: SeenRide): void {
+  private awaitRider(driver: SimulatedDriver, ride: SeenRide): void {
     const { agenda, behaviour } = this.options;
     const earlySeconds = Math.max(0, (ride.pickupAt ?? 0) - agenda.now()) / 1000;
     this.plan(driver, ride, earlySeconds + this.choices.exponential(behaviour.boardingDelaySeconds), 'start');
   }
 
-  private carryRider(driver: Driver, ride: SeenRide): void {
+  private carryRider(driver: SimulatedDriver, ride: SeenRide): void {
     const seconds = this.options.durationOf(ride) ?? (ride.dropoff ? undefined : openEndedRideSeconds);
     this.plan(driver, ride, this.drive(driver, ride.dropoff, seconds), 'complete');
   }
 
   /** Gives the seconds that it takes. */
-  private drive({ car }: Driver, destination: Point | null, knownSeconds?: number): number {
+  private drive({ car }: SimulatedDriver, destination: Point | null, knownSeconds?: number): number {
     const nowMs = this.options.agenda.now();
     const here = car.placeAt(nowMs);
     const seconds = knownSeconds ?? straightLineRoute(here, destination ?? here).seconds;
@@ -142,7 +142,7 @@ export class Fleet {
     return seconds;
   }
 
-  private plan(driver: Driver, ride: SeenRide, seconds: number, step: DriverStep): void {
+  private plan(driver: SimulatedDriver, ride: SeenRide, seconds: number, step: DriverStep): void {
     const { agenda, apps } = this.options;
     agenda.after(seconds * 1000, () => driver.ride === ride && apps.step(driver.id, ride.id, step));
   }

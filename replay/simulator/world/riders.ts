@@ -2,11 +2,11 @@ import { hasEnded, type RideStatus } from '../../../schemas/entities.js';
 import { Random } from '../random.js';
 import type { Agenda } from './agenda.js';
 import type { Apps, SeenRide } from './apps.js';
-import type { Behaviour, Request } from './scenario.js';
+import type { Behaviour, PlannedRequest } from './scenario.js';
 
 /** How one request ended. Times are on the scenario's clock. */
-export interface Outcome {
-  readonly request: Request;
+export interface RequestOutcome {
+  readonly request: PlannedRequest;
   /** `refused` never became a ride, as happens outside every market. */
   readonly status: RideStatus | 'refused';
   readonly ride: SeenRide | null;
@@ -16,14 +16,14 @@ export interface Outcome {
   readonly droppedOffAtMs: number | null;
 }
 
-type Rider = { -readonly [K in Exclude<keyof Outcome, 'status'>]: Outcome[K] };
+type Rider = { -readonly [K in Exclude<keyof RequestOutcome, 'status'>]: RequestOutcome[K] };
 
 export interface RidersOptions {
   readonly agenda: Agenda;
   readonly apps: Apps;
   readonly behaviour: Behaviour;
   readonly seed: string;
-  readonly onOutcome: (outcome: Outcome) => void;
+  readonly onOutcome: (outcome: RequestOutcome) => void;
 }
 
 const secondThoughtsMs = 120_000;
@@ -57,7 +57,7 @@ export class Riders {
     return this.open.get(riderId ?? '')?.request.durationSeconds;
   }
 
-  request(request: Request): void {
+  request(request: PlannedRequest): void {
     const { agenda, apps, behaviour } = this.options;
     if (this.open.has(request.id)) throw new Error(`Two requests have the id ${request.id}.`);
     const times = {
@@ -89,7 +89,7 @@ export class Riders {
     if (hasEnded(ride)) this.end(riderId, ride.status);
   }
 
-  end(riderId: string, status: Outcome['status']): void {
+  end(riderId: string, status: RequestOutcome['status']): void {
     const rider = this.open.get(riderId);
     this.open.delete(riderId);
     if (rider) this.options.onOutcome({ ...rider, status });

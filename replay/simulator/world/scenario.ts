@@ -3,7 +3,7 @@ import type { Needs } from '../../../schemas/entities.js';
 import type { Vehicle } from '../../../schemas/types.generated.js';
 
 /** Somebody who will ask for a ride. What is left out is as in the HTTP API. */
-export interface Request extends Partial<Needs> {
+export interface PlannedRequest extends Partial<Needs> {
   /** Unique in the scenario. It becomes the rider's id. */
   readonly id: string;
   readonly atMs: number;
@@ -28,7 +28,7 @@ export interface Shift {
 /** What happens to a city, wherever that comes from. Both lists are in order of time, and read lazily. */
 export interface Scenario {
   readonly startMs: number;
-  readonly requests: Iterable<Request>;
+  readonly requests: Iterable<PlannedRequest>;
   readonly shifts: Iterable<Shift>;
 }
 

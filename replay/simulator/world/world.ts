@@ -1,11 +1,11 @@
-import { type Report, Tally } from '../report.js';
+import { type SimulationReport, Tally } from '../report.js';
 import { Agenda } from './agenda.js';
 import type { Apps, SeenOffer } from './apps.js';
-import { Fleet } from './fleet.js';
-import { type Outcome, Riders } from './riders.js';
+import { SimulatedFleet } from './fleet.js';
+import { type RequestOutcome, Riders } from './riders.js';
 import { type Behaviour, defaultBehaviour, type Scenario } from './scenario.js';
 
-export interface Progress {
+export interface WorldProgress {
   readonly nowMs: number;
   readonly ended: number;
   readonly open: number;
@@ -16,15 +16,15 @@ export interface WorldOptions {
   readonly seed: string;
   readonly behaviour?: Partial<Behaviour>;
   /** Called once for each request, as it ends. */
-  readonly onOutcome?: (outcome: Outcome) => void;
-  readonly onProgress?: (progress: Progress) => void;
+  readonly onOutcome?: (outcome: RequestOutcome) => void;
+  readonly onProgress?: (progress: WorldProgress) => void;
   readonly signal?: AbortSignal;
 }
 
 /** Riders and drivers who live out a scenario. It knows neither what kind of clock it is on nor what it talks to. */
 export class World {
   readonly agenda: Agenda;
-  readonly fleet: Fleet;
+  readonly fleet: SimulatedFleet;
   readonly riders: Riders;
   private readonly tally = new Tally();
   /** Infinity once there are no more. */
@@ -45,7 +45,7 @@ export class World {
         options.onOutcome?.(outcome);
       },
     });
-    this.fleet = new Fleet({ ...shared, durationOf: (ride) => this.riders.durationOf(ride) });
+    this.fleet = new SimulatedFleet({ ...shared, durationOf: (ride) => this.riders.durationOf(ride) });
     agenda.follow(
       scenario.shifts,
       (shift) => shift.startMs,
@@ -76,7 +76,7 @@ export class World {
     });
   }
 
-  report(): Report {
+  report(): SimulationReport {
     return this.tally.report();
   }
 }

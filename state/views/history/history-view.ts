@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+import { InputError } from '../../../schemas/input-error.js';
 import type { Erasure, Ride } from '../../../schemas/types.generated.js';
 import {
   eraseFromEvent,
@@ -9,7 +11,6 @@ import {
   type TimelineEvent,
 } from '../erasure.js';
 import type { HistoryEvent, HistoryView, Person, RidePage, RideQuery } from '../views.js';
-import { decodeCursor, encodeCursor } from './cursor.js';
 import { entriesOf, listFor, listsNaming, matches, timelineOf, withPlacesOf } from './projection.js';
 import type { HistoryStore, ListEntry, ListPlace } from './store.js';
 
@@ -123,4 +124,21 @@ export class StoredHistoryView implements HistoryView, ErasureAwareStore {
       return this.store.put(stored, [...entries.values()]);
     });
   }
+}
+
+const maxCursorLength = 400;
+
+/** The checksum catches a cursor that was cut short, or that comes from another list. It is no signature. */
+export function encodeCursor(list: string, { atMs, rideId }: ListPlace): string {
+  const place = `${atMs}/${rideId}`;
+  const checksum = createHash('sha256').update(`${list}\n${place}`).digest('hex').slice(0, 8);
+  return Buffer.from(`${checksum}/${place}`).toString('base64url');
+}
+
+export function decodeCursor(list: string, cursor: string): ListPlace {
+  const text = Buffer.from(cursor.slice(0, maxCursorLength), 'base64url').toString();
+  const [, atMs, rideId] = /^\w{8}\/(\d{1,15})\/(.+)$/.exec(text) ?? [];
+  const place = { atMs: Number(atMs), rideId: rideId ?? '' };
+  if (rideId !== undefined && encodeCursor(list, place) === cursor) return place;
+  throw new InputError('cursor must be the nextCursor of an earlier page with the same filters.');
 }

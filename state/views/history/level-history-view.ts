@@ -33,7 +33,7 @@ const markerKey = (person: Person): string => `erased/${personKey(person)}`;
 const dayPrefix = (atMs: number): string => `written/${sortable(Math.max(Math.floor(atMs / dayMs), 0))}/`;
 const under = (prefix: string): { gt: string; lt: string } => ({ gt: prefix, lt: `${prefix}\x7f` });
 
-type Change = LevelChange<string>;
+type HistoryChange = LevelChange<string>;
 
 const minKeysPerExpiry = 1000;
 
@@ -73,7 +73,7 @@ class LevelHistoryStore implements HistoryStore {
   ) {}
 
   async put(events: readonly TimelineEvent[], entries: readonly ListEntry[]): Promise<void> {
-    const changes: Change[] = [];
+    const changes: HistoryChange[] = [];
     const put = (key: string, value: string, atMs: number): void => {
       const written = dayPrefix(atMs) + key;
       if (written > this.expiredTo) changes.push([key, value], [written, '']);
@@ -152,7 +152,7 @@ class LevelHistoryStore implements HistoryStore {
     return this.write(keys.map((key) => [key, null]));
   }
 
-  private async write(changes: Change[]): Promise<void> {
+  private async write(changes: HistoryChange[]): Promise<void> {
     try {
       await writeBatch(this.level, changes, { sync: this.sync });
     } catch (error) {

@@ -5,7 +5,7 @@ import type { Driver, DriverEvent, DriverPosition, Vehicle } from '../../../sche
 import type { NearbyQuery } from '../views.js';
 import { driverWith, positionRank, positionSources, supersedes, type Revision } from './projection.js';
 
-interface Entry {
+interface DriverEntry {
   readonly id: string;
   state: Driver | null;
   /** The revision of `state`. */
@@ -17,10 +17,10 @@ interface Entry {
 }
 
 export class MemoryDrivers {
-  private readonly entries = new Map<string, Entry>();
-  private readonly index = new NearestIndex<Entry>();
+  private readonly entries = new Map<string, DriverEntry>();
+  private readonly index = new NearestIndex<DriverEntry>();
   /** Indexed at the next search, so that a heartbeat which nobody asks about costs one look-up. */
-  private moved: Entry[] = [];
+  private moved: DriverEntry[] = [];
   /** Cars are mostly alike, so they share what describes them. */
   private lastVehicle: Vehicle = defaultVehicle;
 
@@ -62,7 +62,7 @@ export class MemoryDrivers {
       entry.isIndexed = true;
     }
     this.moved = [];
-    const accepts = (entry: Entry): boolean => {
+    const accepts = (entry: DriverEntry): boolean => {
       if (!entry.position || entry.position.at < seenSinceMs) return false;
       return !where || where(driverOf(entry) as Driver);
     };
@@ -79,7 +79,7 @@ export class MemoryDrivers {
     entry.state = state;
   }
 
-  private entry(id: string): Entry {
+  private entry(id: string): DriverEntry {
     let entry = this.entries.get(id);
     if (!entry) {
       entry = {
@@ -97,6 +97,6 @@ export class MemoryDrivers {
   }
 }
 
-function driverOf({ id, state, position }: Entry): Driver | null {
+function driverOf({ id, state, position }: DriverEntry): Driver | null {
   return driverWith(id, state, position);
 }

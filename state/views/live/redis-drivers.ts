@@ -15,12 +15,12 @@ const maxWalkMeters = 12_000;
 const cellReachMeters = 2000;
 const cellsAtOnce = 200;
 
-interface Move {
+interface RankedPosition {
   readonly rank: number;
   readonly position: DriverPosition | null;
 }
 
-interface Sighting {
+interface NearbyDriver {
   readonly id: string;
   readonly position: DriverPosition;
   readonly meters: number;
@@ -46,7 +46,7 @@ export class RedisDrivers {
 
   async apply(events: readonly LiveEvent[]): Promise<void> {
     const states = new Map<string, string>();
-    const moves = new Map<string, Move>();
+    const moves = new Map<string, RankedPosition>();
     const move = (id: string, rank: number, position: DriverPosition | null): void => {
       if (rank >= (moves.get(id)?.rank ?? rank)) moves.set(id, { rank, position });
     };
@@ -81,7 +81,7 @@ export class RedisDrivers {
   async near({ near, radiusMeters, seenSinceMs, limit, where }: NearbyQuery): Promise<Driver[]> {
     const found: Driver[] = [];
     const visited = { cells: new Set<string>(), drivers: new Set<string>() };
-    let waiting: Sighting[] = [];
+    let waiting: NearbyDriver[] = [];
     for (let reach = firstSearchMeters; found.length < limit; reach *= 4) {
       const meters = reach > maxWalkMeters ? radiusMeters : Math.min(reach, radiusMeters);
       const cells = firstTimers(await this.cellsWithin(near, meters, seenSinceMs), visited.cells);
@@ -120,7 +120,7 @@ export class RedisDrivers {
     return occupied.filter((cell) => distanceMeters(point, cellCenter(cell)) <= meters + cellReachMeters);
   }
 
-  private async putMoves(moves: ReadonlyMap<string, Move>): Promise<void> {
+  private async putMoves(moves: ReadonlyMap<string, RankedPosition>): Promise<void> {
     if (moves.size === 0) return;
     const values = new Map<string, string>();
     for (const [id, { rank, position }] of moves) {

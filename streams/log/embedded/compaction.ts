@@ -1,16 +1,16 @@
 import { tombstoneRetentionMs, type LogRecord } from '../log.js';
 import { ChunkBuilder, chunkTargetBytes } from './chunk.js';
-import { putJson, type Change, type Database } from './database.js';
+import { putJson, type DatabaseChange, type Database } from './database.js';
 import type { DiskPartition } from './disk-partition.js';
-import { cleanupKey, tipOf, type Cleanup, type Tip } from './layout.js';
+import { cleanupKey, endOf, type Cleanup, type PartitionEnd } from './layout.js';
 
 /** What compaction and retention work with. */
-export interface Upkeep {
+export interface CleanupContext {
   readonly database: Database;
   /** The time of the log's newest record, so that a log left alone does not age. */
   readonly logTimeMs: number;
   /** Writes atomically. It rejects once the log is closing, which ends the work. */
-  readonly apply: (changes: Change[]) => Promise<void>;
+  readonly apply: (changes: DatabaseChange[]) => Promise<void>;
 }
 
 const minDirtyBytes = 1 << 20;
@@ -19,43 +19,43 @@ const maxKeysPerPass = 500_000;
 
 export async function recordCleanup(
   partition: DiskPartition,
-  upkeep: Upkeep,
+  context: CleanupContext,
   progress: Partial<Cleanup>,
-  changes: Change[],
+  changes: DatabaseChange[],
 ): Promise<void> {
   const cleanup = { ...partition.cleanup, ...progress };
-  await upkeep.apply([...changes, putJson(cleanupKey(partition.place), cleanup)]);
+  await context.apply([...changes, putJson(cleanupKey(partition.place), cleanup)]);
   partition.cleanup = cleanup;
 }
 
 /** Once half of the partition is new, and daily in any case, so that an erased value does not linger. */
 export function isCompactionDue(partition: DiskPartition, logTimeMs: number): boolean {
   const { compacted, compactedAtMs } = partition.cleanup;
-  const dirtyBytes = partition.tip.writtenBytes - compacted.writtenBytes;
+  const dirtyBytes = partition.newest.writtenBytes - compacted.writtenBytes;
   if (dirtyBytes >= Math.max(minDirtyBytes, partition.storedBytes / 2)) return true;
   return partition.end > 0 && logTimeMs - compactedAtMs > tombstoneRetentionMs;
 }
 
 /** Rewrites the partition from its start, a page at a time. Stopping between pages loses nothing. */
-export async function compact(partition: DiskPartition, upkeep: Upkeep): Promise<void> {
-  const { latest, upTo } = await findLatest(partition, upkeep);
+export async function compact(partition: DiskPartition, context: CleanupContext): Promise<void> {
+  const { latest, upTo } = await findLatest(partition, context);
   const cleanBefore = partition.cleanup.compacted.nextOffset;
   const survives = ({ key, value, offset, timeMs }: LogRecord): boolean => {
     if (offset < (latest.get(key) ?? offset)) return false;
     // A deletion outlives the values it hides by a pass, for a reader that has just seen one of them.
-    return value !== null || offset >= cleanBefore || upkeep.logTimeMs - timeMs <= tombstoneRetentionMs;
+    return value !== null || offset >= cleanBefore || context.logTimeMs - timeMs <= tombstoneRetentionMs;
   };
   for (let offset = partition.start; offset < upTo.nextOffset;) {
-    offset = await rewritePage(partition, upkeep, offset, upTo.nextOffset, survives);
+    offset = await rewritePage(partition, context, offset, upTo.nextOffset, survives);
   }
-  await recordCleanup(partition, upkeep, { compacted: upTo, compactedAtMs: upkeep.logTimeMs }, []);
+  await recordCleanup(partition, context, { compacted: upTo, compactedAtMs: context.logTimeMs }, []);
   partition.forgetCached();
 }
 
 async function findLatest(
   partition: DiskPartition,
-  { database }: Upkeep,
-): Promise<{ latest: Map<string | null, number>; upTo: Tip }> {
+  { database }: CleanupContext,
+): Promise<{ latest: Map<string | null, number>; upTo: PartitionEnd }> {
   const latest = new Map<string | null, number>();
   const { end } = partition;
   let upTo = partition.cleanup.compacted;
@@ -64,7 +64,7 @@ async function findLatest(
     const last = page.at(-1);
     if (!last) break;
     for (const { key, offset } of recordsOf(partition, page)) latest.set(key, offset);
-    upTo = tipOf(last[0]);
+    upTo = endOf(last[0]);
   }
   return { latest, upTo };
 }
@@ -72,12 +72,12 @@ async function findLatest(
 /** Merges a page's survivors into its last chunk, which stays even when empty, and gives the next offset. */
 async function rewritePage(
   partition: DiskPartition,
-  upkeep: Upkeep,
+  context: CleanupContext,
   from: number,
   to: number,
   survives: (record: LogRecord) => boolean,
 ): Promise<number> {
-  const page = await upkeep.database.page(partition.range(from, to), chunkTargetBytes);
+  const page = await context.database.page(partition.range(from, to), chunkTargetBytes);
   // A full chunk takes in no others, or it could grow with every pass.
   if (page.length > 1 && (page.at(-1)?.[1].length ?? 0) >= chunkTargetBytes) page.pop();
   const lastKey = page.at(-1)?.[0];
@@ -91,12 +91,12 @@ async function rewritePage(
     const freedBytes = page.reduce((sum, [, chunk]) => sum + chunk.length, 0) - merged.length;
     await recordCleanup(
       partition,
-      upkeep,
+      context,
       { compactedAwayBytes: partition.cleanup.compactedAwayBytes + freedBytes },
-      [...page.slice(0, -1).map(([key]): Change => [key, null]), [lastKey, merged]],
+      [...page.slice(0, -1).map(([key]): DatabaseChange => [key, null]), [lastKey, merged]],
     );
   }
-  return tipOf(lastKey).nextOffset;
+  return endOf(lastKey).nextOffset;
 }
 
 function recordsOf(partition: DiskPartition, page: readonly [string, Buffer][]): LogRecord[] {

@@ -1,13 +1,13 @@
+import { randomBytes } from 'node:crypto';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { randomBytes } from 'node:crypto';
 import { ClassicLevel } from 'classic-level';
 import { type LevelChange, writeBatch } from '../../../state/stores/level-batch.js';
 import { formatKey, formatVersion, type KeyRange } from './layout.js';
 
-export type Change = LevelChange<Buffer>;
+export type DatabaseChange = LevelChange<Buffer>;
 
-export function putJson(key: string, value: unknown): Change {
+export function putJson(key: string, value: unknown): DatabaseChange {
   return [key, Buffer.from(JSON.stringify(value))];
 }
 
@@ -47,7 +47,7 @@ export class Database {
     return database;
   }
 
-  write(changes: Change[]): Promise<void> {
+  write(changes: DatabaseChange[]): Promise<void> {
     return writeBatch(this.level, changes, { sync: this.sync });
   }
 

@@ -1,24 +1,24 @@
 import { LocalPartition, type Slice } from '../local/partition.js';
 import type { LogRecord, NewRecord, TopicPartition, TopicSpec } from '../log.js';
 import { ChunkBuilder, decodeChunk } from './chunk.js';
-import type { Change, Database } from './database.js';
+import type { DatabaseChange, Database } from './database.js';
 import {
   chunkKey,
   chunksBetween,
   chunksPrefix,
   cleanupKey,
   noCleanup,
-  tipOf,
+  endOf,
   under,
   type Cleanup,
   type KeyRange,
-  type Tip,
+  type PartitionEnd,
 } from './layout.js';
 import type { Chunk, TailCache } from './tail-cache.js';
 
 export class DiskPartition extends LocalPartition {
   readonly place: TopicPartition;
-  tip: Tip = noCleanup.dropped;
+  newest: PartitionEnd = noCleanup.dropped;
   cleanup: Cleanup = noCleanup;
   private readonly prefix: string;
 
@@ -35,7 +35,7 @@ export class DiskPartition extends LocalPartition {
 
   /** Before LevelDB's compression. */
   get storedBytes(): number {
-    return this.tip.writtenBytes - this.cleanup.dropped.writtenBytes - this.cleanup.compactedAwayBytes;
+    return this.newest.writtenBytes - this.cleanup.dropped.writtenBytes - this.cleanup.compactedAwayBytes;
   }
 
   /** Takes its state from the disk, where a write that seemed to fail may have landed. */
@@ -46,24 +46,24 @@ export class DiskPartition extends LocalPartition {
     // A removal that is under way has moved the start already.
     this.start = Math.max(this.start, cleanup.dropped.nextOffset);
     this.forgetCached();
-    this.advance(lastKey === undefined ? cleanup.dropped : tipOf(lastKey));
+    this.advance(lastKey === undefined ? cleanup.dropped : endOf(lastKey));
   }
 
   /** Adds the records' chunks to `changes`. Call the result once those are durable, to show them to readers. */
-  stage(lists: readonly (readonly NewRecord[])[], timeMs: number, changes: Change[]): () => void {
+  stage(lists: readonly (readonly NewRecord[])[], timeMs: number, changes: DatabaseChange[]): () => void {
     const chunks: Chunk[] = [];
-    let { tip } = this;
+    let { newest } = this;
     let builder = new ChunkBuilder();
-    let nextOffset = tip.nextOffset;
+    let nextOffset = newest.nextOffset;
     const closeChunk = (): void => {
       const bytes = builder.finish();
-      chunks.push({ firstOffset: tip.nextOffset, nextOffset, bytes });
-      tip = {
+      chunks.push({ firstOffset: newest.nextOffset, nextOffset, bytes });
+      newest = {
         nextOffset,
-        newestMs: Math.max(tip.newestMs, timeMs),
-        writtenBytes: tip.writtenBytes + bytes.length,
+        newestMs: Math.max(newest.newestMs, timeMs),
+        writtenBytes: newest.writtenBytes + bytes.length,
       };
-      changes.push([chunkKey(this.prefix, tip), bytes]);
+      changes.push([chunkKey(this.prefix, newest), bytes]);
       builder = new ChunkBuilder();
     };
     for (const records of lists) {
@@ -75,7 +75,7 @@ export class DiskPartition extends LocalPartition {
     if (!builder.isEmpty) closeChunk();
     return () => {
       for (const chunk of chunks) this.cache.add(this, chunk);
-      this.advance(tip);
+      this.advance(newest);
     };
   }
 
@@ -98,21 +98,21 @@ export class DiskPartition extends LocalPartition {
     return this.decode(
       page.map(([, bytes]) => bytes),
       offset,
-      last ? tipOf(last[0]).nextOffset : end,
+      last ? endOf(last[0]).nextOffset : end,
     );
   }
 
   /** Bisects the chunks' keys, which carry the newest time so far. */
   async offsetAt(timeMs: number): Promise<number> {
     const { end } = this;
-    if (this.tip.newestMs < timeMs) return end;
+    if (this.newest.newestMs < timeMs) return end;
     let low = this.start;
     let high = end;
     while (low < high) {
       const middle = Math.floor((low + high) / 2);
       const [key] = await this.database.keys(this.range(middle, end), { limit: 1 });
-      if (key === undefined || tipOf(key).newestMs >= timeMs) high = middle;
-      else low = tipOf(key).nextOffset;
+      if (key === undefined || endOf(key).newestMs >= timeMs) high = middle;
+      else low = endOf(key).nextOffset;
     }
     if (low >= end) return end;
     const { records, nextOffset } = await this.readDisk(low, 1);
@@ -137,10 +137,10 @@ export class DiskPartition extends LocalPartition {
     return { records, nextOffset, bytes };
   }
 
-  private advance(tip: Tip): void {
-    const hasGrown = tip.nextOffset !== this.end;
-    this.tip = tip;
-    this.end = tip.nextOffset;
+  private advance(newest: PartitionEnd): void {
+    const hasGrown = newest.nextOffset !== this.end;
+    this.newest = newest;
+    this.end = newest.nextOffset;
     if (hasGrown) this.wakeReaders();
   }
 }

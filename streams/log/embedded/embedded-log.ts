@@ -1,8 +1,8 @@
 import { silentLogger, type Logger } from '../../logger.js';
 import { LocalLog } from '../local/local-log.js';
 import type { NewRecord, Position, TopicSpec } from '../log.js';
-import { compact, isCompactionDue, type Upkeep } from './compaction.js';
-import { Database, putJson, type Change } from './database.js';
+import { compact, isCompactionDue, type CleanupContext } from './compaction.js';
+import { Database, putJson, type DatabaseChange } from './database.js';
 import { DiskPartition } from './disk-partition.js';
 import { GroupCommit } from './group-commit.js';
 import { positionKey, positionsPrefix, topicKey, topicsPrefix, under } from './layout.js';
@@ -23,7 +23,7 @@ export interface EmbeddedLogOptions {
 }
 
 const tailCacheBytes = 32 << 20;
-const upkeepIntervalMs = 30_000;
+const cleanupIntervalMs = 30_000;
 /** Giving space back makes LevelDB rewrite tables, so it waits for this much, or for an hour. */
 const reclaimAboveBytes = 64 << 20;
 const reclaimIntervalMs = 3_600_000;
@@ -47,7 +47,7 @@ export class EmbeddedLog extends LocalLog<DiskPartition> {
   private readonly now: () => number;
   private readonly maxBytes: number;
   private readonly logger: Logger;
-  private readonly timer = setInterval(() => this.cleanUpInBackground(), upkeepIntervalMs).unref();
+  private readonly timer = setInterval(() => this.cleanUpInBackground(), cleanupIntervalMs).unref();
   private cleaning: Promise<void> | undefined;
   private readonly reclaimed = new Map<DiskPartition, { bytes: number; atMs: number }>();
 
@@ -115,7 +115,7 @@ export class EmbeddedLog extends LocalLog<DiskPartition> {
     return this.commits.submit(records);
   }
 
-  private async apply(changes: Change[]): Promise<void> {
+  private async apply(changes: DatabaseChange[]): Promise<void> {
     this.checkOpen();
     await this.commits.submit(new Map(), changes);
   }
@@ -129,19 +129,23 @@ export class EmbeddedLog extends LocalLog<DiskPartition> {
 
   private async compactAndDrop(): Promise<void> {
     const partitions = this.allPartitions();
-    const logTimeMs = Math.min(this.now(), Math.max(...partitions.map(({ tip }) => tip.newestMs)));
-    const upkeep: Upkeep = { database: this.database, logTimeMs, apply: (changes) => this.apply(changes) };
+    const logTimeMs = Math.min(this.now(), Math.max(...partitions.map(({ newest }) => newest.newestMs)));
+    const context: CleanupContext = {
+      database: this.database,
+      logTimeMs,
+      apply: (changes) => this.apply(changes),
+    };
     const droppable: Droppable[] = [];
     for (const partition of partitions) {
       const { retention } = partition.spec;
       if (retention !== 'compact') {
         const target = { partition, heldFrom: this.heldFrom(partition) };
         droppable.push(target);
-        await dropOlderThan(target, upkeep, logTimeMs - retention.ms);
-      } else if (isCompactionDue(partition, logTimeMs)) await compact(partition, upkeep);
+        await dropOlderThan(target, context, logTimeMs - retention.ms);
+      } else if (isCompactionDue(partition, logTimeMs)) await compact(partition, context);
     }
     if (this.storedBytes > this.maxBytes) {
-      const excessBytes = await dropBytes(droppable, upkeep, this.storedBytes - this.maxBytes);
+      const excessBytes = await dropBytes(droppable, context, this.storedBytes - this.maxBytes);
       if (excessBytes > 0) {
         this.logger.warn(
           { excessBytes },
@@ -153,7 +157,7 @@ export class EmbeddedLog extends LocalLog<DiskPartition> {
   }
 
   private async reclaim(partition: DiskPartition, logTimeMs: number): Promise<void> {
-    const bytes = partition.tip.writtenBytes - partition.storedBytes;
+    const bytes = partition.newest.writtenBytes - partition.storedBytes;
     const last = this.reclaimed.get(partition) ?? { bytes: 0, atMs: -Infinity };
     const enoughBytes = logTimeMs - last.atMs > reclaimIntervalMs ? 1 : reclaimAboveBytes;
     if (this.closed || bytes - last.bytes < enoughBytes) return;

@@ -1,11 +1,11 @@
 import type { Logger } from '../../logger.js';
 import type { NewRecord, Position } from '../log.js';
-import type { Change, Database } from './database.js';
+import type { DatabaseChange, Database } from './database.js';
 import type { DiskPartition } from './disk-partition.js';
 
-interface Write {
+interface PendingCommit {
   readonly records: ReadonlyMap<DiskPartition, readonly NewRecord[]>;
-  readonly changes: readonly Change[];
+  readonly changes: readonly DatabaseChange[];
   readonly resolve: (positions: Position[]) => void;
   readonly reject: (error: Error) => void;
 }
@@ -23,13 +23,13 @@ const recoveryPauseMs = 200;
 
 /** The one way to the disk. Writes that arrive during a sync share the next, as one atomic batch. */
 export class GroupCommit {
-  private waiting: Write[] = [];
+  private waiting: PendingCommit[] = [];
   private running: Promise<void> | undefined;
   private failure: { readonly error: Error; readonly atMs: number } | undefined;
 
   constructor(private readonly parts: GroupCommitParts) {}
 
-  submit(records: Write['records'], changes: readonly Change[] = []): Promise<Position[]> {
+  submit(records: PendingCommit['records'], changes: readonly DatabaseChange[] = []): Promise<Position[]> {
     return new Promise((resolve, reject) => {
       if (this.waiting.length >= maxWaitingWrites)
         throw new Error('The disk is not keeping up with the log.');
@@ -57,7 +57,7 @@ export class GroupCommit {
     this.running = undefined;
   }
 
-  private async write(group: readonly Write[]): Promise<void> {
+  private async write(group: readonly PendingCommit[]): Promise<void> {
     const shares = new Map<DiskPartition, { lists: (readonly NewRecord[])[]; offset: number }>();
     const positions = group.map(({ records }) =>
       Array.from(records, ([partition, list]): Position => {

@@ -7,7 +7,7 @@ import type { TopicPartition } from '../log.js';
  *   topic/<topic>                                                 TopicSpec
  *   position/<group>/<topic>/<partition>                          [group, Position]
  *   cleanup/<topic>/<partition>/                                  Cleanup
- *   chunk/<topic>/<partition>/<nextOffset>/<newestMs>/<bytes>     a chunk, named by its Tip
+ *   chunk/<topic>/<partition>/<nextOffset>/<newestMs>/<bytes>     a chunk, named by its end
  *
  * A partition's last key is its whole state, so a commit writes nothing but chunks.
  */
@@ -17,7 +17,7 @@ export const topicsPrefix = 'topic/';
 export const positionsPrefix = 'position/';
 
 /** A partition as it stood just after a chunk was appended. No field ever falls from one chunk to the next. */
-export interface Tip {
+export interface PartitionEnd {
   readonly nextOffset: number;
   readonly newestMs: number;
   /** All that the partition has ever been given. */
@@ -27,14 +27,14 @@ export interface Tip {
 /** How far retention and compaction have got in a partition. */
 export interface Cleanup {
   /** The last chunk that retention removed. */
-  readonly dropped: Tip;
+  readonly dropped: PartitionEnd;
   /** The last chunk that compaction covered, and when. */
-  readonly compacted: Tip;
+  readonly compacted: PartitionEnd;
   readonly compactedAtMs: number;
   readonly compactedAwayBytes: number;
 }
 
-const origin: Tip = { nextOffset: 0, newestMs: Number.MIN_SAFE_INTEGER, writtenBytes: 0 };
+const origin: PartitionEnd = { nextOffset: 0, newestMs: Number.MIN_SAFE_INTEGER, writtenBytes: 0 };
 export const noCleanup: Cleanup = {
   dropped: origin,
   compacted: origin,
@@ -59,11 +59,11 @@ export function positionKey(group: string, place: TopicPartition): string {
   return `${positionsPrefix}${encodeURIComponent(group)}/${pathOf(place)}`;
 }
 
-export function chunkKey(prefix: string, tip: Tip): string {
-  return `${prefix}${sortable(tip.nextOffset)}/${tip.newestMs}/${tip.writtenBytes}`;
+export function chunkKey(prefix: string, end: PartitionEnd): string {
+  return `${prefix}${sortable(end.nextOffset)}/${end.newestMs}/${end.writtenBytes}`;
 }
 
-export function tipOf(key: string): Tip {
+export function endOf(key: string): PartitionEnd {
   const [nextOffset, newestMs, writtenBytes] = key.split('/').slice(3);
   return { nextOffset: Number(nextOffset), newestMs: Number(newestMs), writtenBytes: Number(writtenBytes) };
 }

@@ -1,7 +1,7 @@
-import { recordCleanup, type Upkeep } from './compaction.js';
-import type { Change } from './database.js';
+import { recordCleanup, type CleanupContext } from './compaction.js';
+import type { DatabaseChange } from './database.js';
 import type { DiskPartition } from './disk-partition.js';
-import { tipOf, type Tip } from './layout.js';
+import { endOf, type PartitionEnd } from './layout.js';
 
 /** A partition that is not compacted, with the first offset that must be spared. */
 export interface Droppable {
@@ -13,28 +13,36 @@ const chunksPerStep = 500;
 /** How far one partition may be cut ahead of the others when the log is too large. */
 const maxBytesPerStep = 4 << 20;
 
-export async function dropOlderThan(target: Droppable, upkeep: Upkeep, cutoffMs: number): Promise<void> {
-  while ((await dropChunks(target, upkeep, (tip) => tip.newestMs < cutoffMs)) > 0);
+export async function dropOlderThan(
+  target: Droppable,
+  context: CleanupContext,
+  cutoffMs: number,
+): Promise<void> {
+  while ((await dropChunks(target, context, (chunkEnd) => chunkEnd.newestMs < cutoffMs)) > 0);
 }
 
 /** Drops the oldest chunks, whatever their topic, and gives the bytes that it could not free. */
 export async function dropBytes(
   targets: readonly Droppable[],
-  upkeep: Upkeep,
+  context: CleanupContext,
   bytes: number,
 ): Promise<number> {
   const oldestMs = new Map<Droppable, number>();
   const look = async (target: Droppable): Promise<void> => {
-    const [key] = await droppableKeys(target, upkeep, 1);
+    const [key] = await droppableKeys(target, context, 1);
     if (key === undefined) oldestMs.delete(target);
-    else oldestMs.set(target, tipOf(key).newestMs);
+    else oldestMs.set(target, endOf(key).newestMs);
   };
   for (const target of targets) await look(target);
   let excess = bytes;
   while (excess > 0 && oldestMs.size > 0) {
     const [target] = [...oldestMs].reduce((a, b) => (b[1] < a[1] ? b : a));
     const stopAt = target.partition.cleanup.dropped.writtenBytes + Math.min(excess, maxBytesPerStep);
-    excess -= await dropChunks(target, upkeep, (tip, index) => index === 0 || tip.writtenBytes <= stopAt);
+    excess -= await dropChunks(
+      target,
+      context,
+      (chunkEnd, index) => index === 0 || chunkEnd.writtenBytes <= stopAt,
+    );
     await look(target);
   }
   return Math.max(excess, 0);
@@ -42,7 +50,7 @@ export async function dropBytes(
 
 function droppableKeys(
   { partition, heldFrom }: Droppable,
-  { database }: Upkeep,
+  { database }: CleanupContext,
   limit: number,
 ): Promise<string[]> {
   return database.keys(
@@ -54,25 +62,25 @@ function droppableKeys(
 /** Drops the leading chunks that pass the test, which must fail for all that follow, and gives their size. */
 async function dropChunks(
   target: Droppable,
-  upkeep: Upkeep,
-  goes: (tip: Tip, index: number) => boolean,
+  context: CleanupContext,
+  goes: (chunkEnd: PartitionEnd, index: number) => boolean,
 ): Promise<number> {
   const { partition } = target;
   const leading = async (limit: number): Promise<string[]> =>
-    (await droppableKeys(target, upkeep, limit)).filter((key, index) => goes(tipOf(key), index));
+    (await droppableKeys(target, context, limit)).filter((key, index) => goes(endOf(key), index));
   // LevelDB reads a value to list its key, so the usual case of nothing to drop looks at only one.
   const keys = (await leading(1)).length > 0 ? await leading(chunksPerStep) : [];
   const lastKey = keys.at(-1);
   if (lastKey === undefined) return 0;
-  const dropped = tipOf(lastKey);
+  const dropped = endOf(lastKey);
   const freedBytes = dropped.writtenBytes - partition.cleanup.dropped.writtenBytes;
   // Before the write, so that a reader is told of the hole and never passes it unaware.
   partition.start = Math.max(partition.start, dropped.nextOffset);
   await recordCleanup(
     partition,
-    upkeep,
+    context,
     { dropped },
-    keys.map((key): Change => [key, null]),
+    keys.map((key): DatabaseChange => [key, null]),
   );
   return freedBytes;
 }

@@ -2,7 +2,7 @@ import type { NewRecord } from '../log.js';
 import type { Cluster } from './cluster.js';
 import { asError, retrying } from './failures.js';
 import { closedError, Links } from './links.js';
-import { Producer, shipmentsOf } from './producer.js';
+import { Producer, writesOf } from './producer.js';
 import { checkedBytes } from './record-size.js';
 
 const appendTimeoutMs = 5000;
@@ -10,7 +10,7 @@ export const maxQueuedBytes = 32 << 20;
 /** What a waiting record costs beyond its contents, so that empty ones are bounded too. */
 const recordOverheadBytes = 100;
 
-interface Call {
+interface PendingAppend {
   readonly records: readonly NewRecord[];
   readonly settle: (error?: Error) => void;
 }
@@ -22,7 +22,7 @@ interface Call {
  */
 export class Appender {
   private readonly links: Links;
-  private readonly waiting = new Set<Call>();
+  private readonly waiting = new Set<PendingAppend>();
   private queuedBytes = 0;
   private producer: Producer | undefined;
   private draining: Promise<void> | undefined;
@@ -45,7 +45,7 @@ export class Appender {
       );
     }
     this.queuedBytes += bytes;
-    let settle: Call['settle'] = () => undefined;
+    let settle: PendingAppend['settle'] = () => undefined;
     const outcome = new Promise<Error | undefined>((resolve) => (settle = resolve));
     const call = { records, settle };
     const timer = setTimeout(
@@ -82,13 +82,13 @@ export class Appender {
     this.draining = undefined;
   }
 
-  private async send(calls: readonly Call[]): Promise<void> {
+  private async send(calls: readonly PendingAppend[]): Promise<void> {
     const retryForMs = this.mode === 'durable' ? appendTimeoutMs - 500 : 0;
     this.producer ??= await retrying(() => this.newProducer(), retryForMs);
-    const shipments = shipmentsOf(calls.flatMap((call) => call.records));
-    await this.producer.send(shipments, retryForMs);
+    const writes = writesOf(calls.flatMap((call) => call.records));
+    await this.producer.send(writes, retryForMs);
 
-    const failed = shipments.filter(({ error }) => error);
+    const failed = writes.filter(({ error }) => error);
     if (failed.length > 0) this.producer = undefined;
     for (const { records, settle } of calls) {
       // A partition in trouble fails only the calls that wrote to it.

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { TopicPartition } from '../log.js';
-import { assign, type Claim } from './assignor.js';
+import { assign, type Subscription } from './assignor.js';
 
 type Shares = Map<string, TopicPartition[]>;
 type Counts = Map<string, number>;
@@ -79,7 +79,7 @@ test('whatever members claim, each gets only topics that it asked for and no par
   });
   fc.assert(
     fc.property(anyCounts, fc.array(anyClaim, { maxLength: 5 }), (counts, unnamed) => {
-      const claims = unnamed.map((claim, index): Claim => ({ ...claim, memberId: `m${index}` }));
+      const claims = unnamed.map((claim, index): Subscription => ({ ...claim, memberId: `m${index}` }));
       const shares = assign(claims, counts);
       const wanted = new Map(
         [...counts].filter(([topic]) => claims.some(({ topics }) => topics.includes(topic))),

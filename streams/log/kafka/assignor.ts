@@ -1,6 +1,6 @@
 import type { TopicPartition } from '../log.js';
 
-export interface Claim {
+export interface Subscription {
   readonly memberId: string;
   readonly topics: readonly string[];
   /** What the member was last given, and in which generation of the group. */
@@ -8,14 +8,14 @@ export interface Claim {
   readonly generation: number;
 }
 
-interface Holder {
-  readonly claim: Claim;
+interface MemberShare {
+  readonly claim: Subscription;
   /** By topic subscribed to. Partitions kept come before those gained, so the gained are passed on first. */
   readonly held: Map<string, number[]>;
 }
 
-const count = (holder: Holder, topic: string): number => holder.held.get(topic)?.length ?? 0;
-const load = (holder: Holder): number =>
+const count = (holder: MemberShare, topic: string): number => holder.held.get(topic)?.length ?? 0;
+const load = (holder: MemberShare): number =>
   [...holder.held.values()].reduce((sum, { length }) => sum + length, 0);
 
 /**
@@ -24,13 +24,13 @@ const load = (holder: Holder): number =>
  * stays with its owner unless that balance needs it.
  */
 export function assign(
-  claims: readonly Claim[],
+  claims: readonly Subscription[],
   partitionCounts: ReadonlyMap<string, number>,
 ): Map<string, TopicPartition[]> {
   // A member back from a lost lease may claim what has since been given away: the later claim wins.
   const holders = claims
     .toSorted((a, b) => b.generation - a.generation || (a.memberId < b.memberId ? -1 : 1))
-    .map((claim): Holder => ({ claim, held: new Map(claim.topics.map((topic) => [topic, []])) }));
+    .map((claim): MemberShare => ({ claim, held: new Map(claim.topics.map((topic) => [topic, []])) }));
 
   const shareOuts = [...partitionCounts].map(([topic, partitions]) => {
     const subscribers = holders.filter(({ held }) => held.has(topic));
@@ -50,7 +50,7 @@ export function assign(
 }
 
 /** Gives the partitions that nobody has kept. */
-function keepOwned(subscribers: readonly Holder[], topic: string, partitions: number): number[] {
+function keepOwned(subscribers: readonly MemberShare[], topic: string, partitions: number): number[] {
   const unowned = new Set(Array(partitions).keys());
   for (const { claim, held } of subscribers) {
     for (const owned of claim.owned) {
@@ -60,7 +60,7 @@ function keepOwned(subscribers: readonly Holder[], topic: string, partitions: nu
   return [...unowned];
 }
 
-function balanceTopic(subscribers: readonly Holder[], topic: string, unowned: number[]): void {
+function balanceTopic(subscribers: readonly MemberShare[], topic: string, unowned: number[]): void {
   for (;;) {
     const ranked = subscribers.toSorted((a, b) => count(a, topic) - count(b, topic) || load(a) - load(b));
     const [lightest, heaviest] = [ranked[0], ranked.at(-1)];
@@ -72,7 +72,7 @@ function balanceTopic(subscribers: readonly Holder[], topic: string, unowned: nu
 }
 
 /** Moves one partition from a heavy member to a light one, without unbalancing its topic. */
-function evenOutOnce(holders: readonly Holder[]): boolean {
+function evenOutOnce(holders: readonly MemberShare[]): boolean {
   const moves = holders.flatMap((from) =>
     holders
       .filter((to) => load(from) - load(to) > 1)
@@ -84,10 +84,10 @@ function evenOutOnce(holders: readonly Holder[]): boolean {
   return chosen !== undefined;
 }
 
-function ownedLast({ claim, held }: Holder, topic: string): boolean {
+function ownedLast({ claim, held }: MemberShare, topic: string): boolean {
   return claim.owned.some((owned) => owned.topic === topic && owned.partition === held.get(topic)?.at(-1));
 }
 
-function move(topic: string, from: Holder, to: Holder): void {
+function move(topic: string, from: MemberShare, to: MemberShare): void {
   to.held.get(topic)?.push(...(from.held.get(topic)?.splice(-1) ?? []));
 }

@@ -21,7 +21,7 @@ export interface ProduceRequest {
   readonly topicData: ByTopic<{ partition: number; batch: Buffer }>;
 }
 
-export interface Node {
+export interface BrokerAddress {
   readonly nodeId: number;
   readonly host: string;
   readonly port: number;
@@ -50,7 +50,7 @@ export interface Broker extends Pick<PublicBroker, 'connect' | 'offsetCommit'> {
     }[];
   }>;
   metadata(topics: string[]): Promise<{
-    brokers: Node[];
+    brokers: BrokerAddress[];
     topicMetadata: {
       topic: string;
       topicErrorCode: number;
@@ -67,7 +67,10 @@ export interface Broker extends Pick<PublicBroker, 'connect' | 'offsetCommit'> {
   describeConfigs(request: { resources: { type: number; name: string; configNames: string[] }[] }): Promise<{
     resources: { configEntries: { configName: string; configValue: string }[] }[];
   }>;
-  findGroupCoordinator(request: { groupId: string; coordinatorType: number }): Promise<{ coordinator: Node }>;
+  findGroupCoordinator(request: {
+    groupId: string;
+    coordinatorType: number;
+  }): Promise<{ coordinator: BrokerAddress }>;
 
   initProducerId(request: {
     transactionalId: string | null;

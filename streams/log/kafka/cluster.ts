@@ -1,8 +1,8 @@
 import { silentLogger, type Logger } from '../../logger.js';
 import type { TopicPartition } from '../log.js';
-import type { Broker, Node } from './broker.js';
+import type { Broker, BrokerAddress } from './broker.js';
 import { errorCode, hasCode, isRetriable, KafkaError, refusal } from './failures.js';
-import { Links, type Request } from './links.js';
+import { Links, type BrokerRequest } from './links.js';
 import type { KafkaLogOptions } from './options.js';
 
 /** The address of each partition's leader, if it has one. Empty if the topic does not exist. */
@@ -11,7 +11,7 @@ type Leaders = readonly (string | undefined)[];
 const coordinatorTypes = { group: 0, transaction: 1 };
 const lookupTimeoutMs = 5000;
 
-const addressOf = ({ host, port }: Node): string => `${host}:${port}`;
+const addressOf = ({ host, port }: BrokerAddress): string => `${host}:${port}`;
 
 /** Knows the names that things have in Kafka, and which broker serves each. Its calls try once. */
 export class Cluster {
@@ -43,7 +43,7 @@ export class Cluster {
   }
 
   /** Keeps to one broker for as long as it answers. */
-  async askAny<T>(request: Request<T>, timeoutMs = lookupTimeoutMs, links = this.links): Promise<T> {
+  async askAny<T>(request: BrokerRequest<T>, timeoutMs = lookupTimeoutMs, links = this.links): Promise<T> {
     const known = [...this.options.brokers, ...this.discovered];
     const contact = (this.contact ??= known[this.contactsTried++ % known.length] as string);
     try {
@@ -92,7 +92,7 @@ export class Cluster {
     this.leaders.delete(topic);
   }
 
-  async askLeader<T>(links: Links, of: TopicPartition, request: Request<T>): Promise<T> {
+  async askLeader<T>(links: Links, of: TopicPartition, request: BrokerRequest<T>): Promise<T> {
     try {
       return await links.call(this.knownLeader(of) ?? (await this.findLeader(of)), request);
     } catch (error) {
@@ -131,7 +131,7 @@ export class Coordinator {
     readonly id: string,
   ) {}
 
-  async ask<T>(request: Request<T>, timeoutMs?: number): Promise<T> {
+  async ask<T>(request: BrokerRequest<T>, timeoutMs?: number): Promise<T> {
     try {
       return await this.links.call((this.address ??= await this.find()), request, timeoutMs);
     } catch (error) {

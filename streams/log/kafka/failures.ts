@@ -55,7 +55,7 @@ export const patienceMs = 15_000;
  * Paces the retries of one operation. The first come within milliseconds, because a transaction
  * that closely follows another is routinely told to wait for its markers.
  */
-export class Backoff {
+export class RetryPacer {
   private readonly deadline: number;
   private delayMs = 1;
 
@@ -74,7 +74,7 @@ export class Backoff {
 }
 
 export async function retrying<T>(attempt: () => Promise<T>, forMs?: number): Promise<T> {
-  for (const backoff = new Backoff(forMs); ; await backoff.wait()) {
+  for (const backoff = new RetryPacer(forMs); ; await backoff.wait()) {
     try {
       return await attempt();
     } catch (error) {

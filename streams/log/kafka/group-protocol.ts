@@ -1,6 +1,6 @@
 import kafkajs from 'kafkajs';
 import type { TopicPartition } from '../log.js';
-import type { Claim } from './assignor.js';
+import type { Subscription } from './assignor.js';
 import { byTopic } from './broker.js';
 
 /** Members talk in the standard consumer format, so Kafka's own tools can show who owns what. */
@@ -10,15 +10,15 @@ const { MemberMetadata, MemberAssignment } = kafkajs.AssignerProtocol;
 export const protocolName = 'hailstream-sticky-1';
 
 /** The coordinator rebalances only for a member whose data has changed, which `attempt` ensures. */
-export function encodeClaim({ topics, owned, generation }: Claim, attempt: number): Buffer {
+export function encodeClaim({ topics, owned, generation }: Subscription, attempt: number): Buffer {
   const userData = Buffer.from(JSON.stringify({ owned, generation, attempt }));
   return MemberMetadata.encode({ version: 0, topics: [...topics], userData });
 }
 
-export function decodeClaim(memberId: string, bytes: Buffer): Claim {
+export function decodeClaim(memberId: string, bytes: Buffer): Subscription {
   const metadata = MemberMetadata.decode(bytes);
   if (!metadata) throw new Error(`Group member ${memberId} sent no subscription.`);
-  const { owned, generation } = JSON.parse(metadata.userData.toString()) as Claim;
+  const { owned, generation } = JSON.parse(metadata.userData.toString()) as Subscription;
   return { memberId, topics: metadata.topics, owned, generation };
 }
 

@@ -1,5 +1,5 @@
 import type {
-  Bounds,
+  OffsetRange,
   Log,
   Membership,
   NewRecord,
@@ -88,7 +88,7 @@ class KafkaLog implements Log {
     return reader;
   }
 
-  async bounds(topic: string, partition: number): Promise<Bounds> {
+  async bounds(topic: string, partition: number): Promise<OffsetRange> {
     const start = await this.listOffset({ topic, partition }, earliest);
     return { start, end: await this.listOffset({ topic, partition }, latest) };
   }

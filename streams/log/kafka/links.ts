@@ -9,7 +9,7 @@ export const requestTimeoutMs = 10_000;
 const connectionTimeoutMs = 5000;
 
 type Security = Pick<KafkaLogOptions, 'tls' | 'sasl'>;
-export type Request<T> = (broker: Broker) => Promise<T>;
+export type BrokerRequest<T> = (broker: Broker) => Promise<T>;
 
 /**
  * One user's connections, opened on demand. A broker answers a connection's requests one at a time,
@@ -21,7 +21,7 @@ export class Links {
 
   constructor(private readonly security: Security) {}
 
-  async call<T>(address: string, request: Request<T>, timeoutMs = requestTimeoutMs): Promise<T> {
+  async call<T>(address: string, request: BrokerRequest<T>, timeoutMs = requestTimeoutMs): Promise<T> {
     if (this.closed) throw closedError();
     let link = this.links.get(address);
     if (!link || link.failure) this.links.set(address, (link = new Link(address, this.security)));
@@ -66,7 +66,7 @@ class Link {
     });
   }
 
-  call<T>(request: Request<T>, timeoutMs: number): Promise<T> {
+  call<T>(request: BrokerRequest<T>, timeoutMs: number): Promise<T> {
     return new Promise<T>((resolve, reject) => {
       // After a pause of this process the answer may be waiting unread, so the socket gets one more turn.
       const expire = (): void => {

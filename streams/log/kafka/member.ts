@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Membership, TopicPartition } from '../log.js';
-import { assign, type Claim } from './assignor.js';
+import { assign, type Subscription } from './assignor.js';
 import type { JoinedGroup } from './broker.js';
 import { Coordinator, type Cluster } from './cluster.js';
 import { asError, errorCode, hasCode, refusal, retrying } from './failures.js';
@@ -18,7 +18,7 @@ export class GroupMember implements Membership {
   private readonly links: Links;
   private readonly coordinator: Coordinator;
   private readonly sessionTimeoutMs: number;
-  private claim: Claim;
+  private claim: Subscription;
   private attempts = 0;
   private mustJoin = true;
   /** Runs while this member holds a share. */

@@ -2,14 +2,14 @@ import type { NewRecord, TopicPartition } from '../log.js';
 import { byTopic, groupBy } from './broker.js';
 import type { Cluster } from './cluster.js';
 import { encodeBatch, type EncodedBatch, type ProducerIdentity } from './encode-batch.js';
-import { asError, Backoff, refusal } from './failures.js';
+import { asError, RetryPacer, refusal } from './failures.js';
 import { requestTimeoutMs, type Links } from './links.js';
 
 const maxRoundBytes = 8 << 20;
 const sequenceRange = 2 ** 31;
 
 /** One partition's part of a send, and how far it has come. */
-export interface Shipment extends TopicPartition {
+export interface PartitionWrite extends TopicPartition {
   readonly records: NewRecord[];
   acknowledged: number;
   /** The offset after the last record acknowledged. */
@@ -19,23 +19,23 @@ export interface Shipment extends TopicPartition {
   error?: Error;
 }
 
-export function shipmentsOf(records: readonly NewRecord[]): Shipment[] {
-  const shipments = new Map<string, Shipment>();
-  let current: Shipment | undefined;
+export function writesOf(records: readonly NewRecord[]): PartitionWrite[] {
+  const writes = new Map<string, PartitionWrite>();
+  let current: PartitionWrite | undefined;
   for (const record of records) {
     const { topic, partition } = record;
     if (current?.partition !== partition || current.topic !== topic) {
       const name = `${topic}/${partition}`;
-      current = shipments.get(name) ?? { topic, partition, records: [], acknowledged: 0, nextOffset: -1 };
-      shipments.set(name, current);
+      current = writes.get(name) ?? { topic, partition, records: [], acknowledged: 0, nextOffset: -1 };
+      writes.set(name, current);
     }
     current.records.push(record);
   }
-  return [...shipments.values()];
+  return [...writes.values()];
 }
 
 /**
- * Writes under one producer id, one send at a time. After a shipment has failed, its sequence number
+ * Writes under one producer id, one send at a time. After a write has failed, its sequence number
  * may or may not be used up, so the owner must not send through this producer again.
  */
 export class Producer {
@@ -48,10 +48,10 @@ export class Producer {
     private readonly acks: 'all' | 'leader',
   ) {}
 
-  /** Never rejects: each shipment ends wholly acknowledged or with an `error`. */
-  async send(shipments: readonly Shipment[], retryForMs?: number): Promise<void> {
-    const backoff = new Backoff(retryForMs);
-    let unsent = shipments;
+  /** Never rejects: each write ends wholly acknowledged or with an `error`. */
+  async send(writes: readonly PartitionWrite[], retryForMs?: number): Promise<void> {
+    const backoff = new RetryPacer(retryForMs);
+    let unsent = writes;
     while (unsent.length > 0) {
       await this.sendRound(unsent);
       unsent = unsent.filter(({ error, acknowledged, records }) =>
@@ -62,71 +62,69 @@ export class Producer {
   }
 
   /** A request takes one batch for each partition, so a large send takes several rounds. */
-  private async sendRound(shipments: readonly Shipment[]): Promise<void> {
-    const routed: { leader: string; shipment: Shipment }[] = [];
+  private async sendRound(writes: readonly PartitionWrite[]): Promise<void> {
+    const routed: { leader: string; write: PartitionWrite }[] = [];
     const lookups: Promise<unknown>[] = [];
     let roundBytes = 0;
-    for (const shipment of shipments) {
+    for (const write of writes) {
       if (roundBytes > maxRoundBytes) break;
-      shipment.error = undefined;
-      roundBytes += this.batchOf(shipment).bytes.length;
-      const leader = this.cluster.knownLeader(shipment);
-      if (leader !== undefined) routed.push({ leader, shipment });
+      write.error = undefined;
+      roundBytes += this.batchOf(write).bytes.length;
+      const leader = this.cluster.knownLeader(write);
+      if (leader !== undefined) routed.push({ leader, write });
       else {
-        const lookup = this.cluster.findLeader(shipment).then((leader) => routed.push({ leader, shipment }));
-        lookups.push(lookup.catch((error) => this.fail(shipment, error)));
+        const lookup = this.cluster.findLeader(write).then((leader) => routed.push({ leader, write }));
+        lookups.push(lookup.catch((error) => this.fail(write, error)));
       }
     }
     if (lookups.length > 0) await Promise.all(lookups);
     await Promise.all(
       [...groupBy(routed, ({ leader }) => leader)].map(([leader, routes]) => {
-        const led = routes.map(({ shipment }) => shipment);
-        return this.produce(leader, led).catch((error) =>
-          led.forEach((shipment) => this.fail(shipment, error)),
-        );
+        const led = routes.map(({ write }) => write);
+        return this.produce(leader, led).catch((error) => led.forEach((write) => this.fail(write, error)));
       }),
     );
   }
 
-  private async produce(leader: string, shipments: readonly Shipment[]): Promise<void> {
+  private async produce(leader: string, writes: readonly PartitionWrite[]): Promise<void> {
     const request = {
       transactionalId: this.identity.transactionalId,
       acks: this.acks === 'all' ? -1 : 1,
       timeout: requestTimeoutMs / 2,
-      topicData: byTopic(shipments, (shipment) => ({
-        partition: shipment.partition,
-        batch: this.batchOf(shipment).bytes,
+      topicData: byTopic(writes, (write) => ({
+        partition: write.partition,
+        batch: this.batchOf(write).bytes,
       })).map(({ topic, partitions }) => ({ topic: this.cluster.qualify(topic), partitions })),
     };
     const { topics } = await this.links.call(leader, (broker) => broker.produce(request));
     const answers = new Map(
       topics.map(({ topicName, partitions }) => [this.cluster.unqualify(topicName), partitions]),
     );
-    for (const shipment of shipments) {
-      const { topic, partition } = shipment;
+    for (const write of writes) {
+      const { topic, partition } = write;
       const answer = answers.get(topic)?.find((answer) => answer.partition === partition);
-      if (answer?.errorCode === 0) this.acknowledge(shipment, Number(answer.baseOffset));
-      else this.fail(shipment, refusal(answer?.errorCode ?? -1, `append to ${topic} partition ${partition}`));
+      if (answer?.errorCode === 0) this.acknowledge(write, Number(answer.baseOffset));
+      else this.fail(write, refusal(answer?.errorCode ?? -1, `append to ${topic} partition ${partition}`));
     }
   }
 
-  private batchOf(shipment: Shipment): EncodedBatch {
-    const sequence = this.sequences.get(shipment.topic)?.[shipment.partition] ?? 0;
-    return (shipment.batch ??= encodeBatch(shipment.records, shipment.acknowledged, this.identity, sequence));
+  private batchOf(write: PartitionWrite): EncodedBatch {
+    const sequence = this.sequences.get(write.topic)?.[write.partition] ?? 0;
+    return (write.batch ??= encodeBatch(write.records, write.acknowledged, this.identity, sequence));
   }
 
-  private acknowledge(shipment: Shipment, baseOffset: number): void {
-    const { recordCount } = this.batchOf(shipment);
-    const sequences = this.sequences.get(shipment.topic) ?? [];
-    sequences[shipment.partition] = ((sequences[shipment.partition] ?? 0) + recordCount) % sequenceRange;
-    this.sequences.set(shipment.topic, sequences);
-    shipment.acknowledged += recordCount;
-    shipment.nextOffset = baseOffset + recordCount;
-    shipment.batch = undefined;
+  private acknowledge(write: PartitionWrite, baseOffset: number): void {
+    const { recordCount } = this.batchOf(write);
+    const sequences = this.sequences.get(write.topic) ?? [];
+    sequences[write.partition] = ((sequences[write.partition] ?? 0) + recordCount) % sequenceRange;
+    this.sequences.set(write.topic, sequences);
+    write.acknowledged += recordCount;
+    write.nextOffset = baseOffset + recordCount;
+    write.batch = undefined;
   }
 
-  private fail(shipment: Shipment, error: unknown): void {
-    shipment.error = asError(error);
-    this.cluster.forgetLeaders(shipment.topic);
+  private fail(write: PartitionWrite, error: unknown): void {
+    write.error = asError(error);
+    this.cluster.forgetLeaders(write.topic);
   }
 }

@@ -1,5 +1,5 @@
 import { PositionLostError } from '../errors.js';
-import type { Batch, Bounds, Position, Reader, TopicPartition } from '../log.js';
+import type { Batch, OffsetRange, Position, Reader, TopicPartition } from '../log.js';
 import { byTopic, groupBy, type FetchedPartition } from './broker.js';
 import type { Cluster } from './cluster.js';
 import { decodeCommitted } from './decode-batches.js';
@@ -16,7 +16,7 @@ const retryDelayMs = 200;
 const quietOutageMs = 5000;
 const maxTimerMs = 2 ** 31 - 1;
 
-interface Cursor extends TopicPartition {
+interface FetchCursor extends TopicPartition {
   offset: number;
   /** In a fetch, finding its leader, or waiting to try again. */
   busy: boolean;
@@ -29,8 +29,8 @@ interface Cursor extends TopicPartition {
  */
 export class KafkaReader implements Reader {
   private readonly links: Links;
-  private readonly cursors: Cursor[];
-  private readonly fetches = new Map<string, readonly Cursor[]>();
+  private readonly cursors: FetchCursor[];
+  private readonly fetches = new Map<string, readonly FetchCursor[]>();
   private ready: Batch[] = [];
   private failure: Error | undefined;
   /** Set while a poll waits. */
@@ -40,7 +40,7 @@ export class KafkaReader implements Reader {
   constructor(
     private readonly cluster: Cluster,
     from: readonly Position[],
-    private readonly owner: { bounds(of: TopicPartition): Promise<Bounds>; onClosed(): void },
+    private readonly owner: { bounds(of: TopicPartition): Promise<OffsetRange>; onClosed(): void },
   ) {
     this.links = new Links(cluster.options);
     this.cursors = from.map(({ topic, partition, offset }) => ({ topic, partition, offset, busy: false }));
@@ -89,8 +89,8 @@ export class KafkaReader implements Reader {
     }
   }
 
-  private async findLeaders(cursors: readonly Cursor[]): Promise<void> {
-    const found: Cursor[] = [];
+  private async findLeaders(cursors: readonly FetchCursor[]): Promise<void> {
+    const found: FetchCursor[] = [];
     await Promise.all(
       cursors.map((cursor) =>
         this.cluster.findLeader(cursor).then(
@@ -102,7 +102,7 @@ export class KafkaReader implements Reader {
     this.release(found);
   }
 
-  private async fetch(leader: string, newcomers: readonly Cursor[]): Promise<void> {
+  private async fetch(leader: string, newcomers: readonly FetchCursor[]): Promise<void> {
     // A partition that has moved to this broker must not wait out its long poll.
     const superseded = this.fetches.get(leader);
     if (superseded) this.links.drop(leader);
@@ -129,7 +129,7 @@ export class KafkaReader implements Reader {
 
   private async request(
     leader: string,
-    cursors: readonly Cursor[],
+    cursors: readonly FetchCursor[],
   ): Promise<Map<string, FetchedPartition[]>> {
     const topics = byTopic(cursors, ({ partition, offset }) => ({
       partition,
@@ -152,7 +152,7 @@ export class KafkaReader implements Reader {
     return groupBy(answer.partitions, ({ topic }) => topic);
   }
 
-  private accept(cursor: Cursor, fetched: FetchedPartition | undefined): void {
+  private accept(cursor: FetchCursor, fetched: FetchedPartition | undefined): void {
     const { topic, partition } = cursor;
     if (fetched?.errorCode !== 0)
       throw refusal(fetched?.errorCode ?? -1, `read ${topic} partition ${partition}`);
@@ -165,7 +165,7 @@ export class KafkaReader implements Reader {
     cursor.busy = false;
   }
 
-  private async reportLost(cursor: Cursor): Promise<void> {
+  private async reportLost(cursor: FetchCursor): Promise<void> {
     const { topic, partition, offset } = cursor;
     const bounds = await this.owner.bounds(cursor).catch(asError);
     if (bounds instanceof Error) return this.retryLater([cursor], bounds);
@@ -174,7 +174,7 @@ export class KafkaReader implements Reader {
     this.release([cursor]);
   }
 
-  private retryLater(cursors: readonly Cursor[], error: unknown): void {
+  private retryLater(cursors: readonly FetchCursor[], error: unknown): void {
     if (this.closed) return;
     const now = performance.now();
     for (const cursor of cursors) {
@@ -189,7 +189,7 @@ export class KafkaReader implements Reader {
     if (this.failure) this.wake?.();
   }
 
-  private release(cursors: readonly Cursor[]): void {
+  private release(cursors: readonly FetchCursor[]): void {
     for (const cursor of cursors) cursor.busy = false;
     this.advance();
   }

@@ -4,7 +4,7 @@ import { byTopic } from './broker.js';
 import { Coordinator, type Cluster } from './cluster.js';
 import { asError, errorCode, hasCode, KafkaError, retrying } from './failures.js';
 import { Links } from './links.js';
-import { Producer, shipmentsOf } from './producer.js';
+import { Producer, writesOf } from './producer.js';
 import { checkedBytes } from './record-size.js';
 
 /** An open transaction holds back every reader of its partitions, so a dead writer's must end soon. */
@@ -72,23 +72,23 @@ export class KafkaWriter implements Writer {
   private async transact(producer: Producer, records: readonly NewRecord[]): Promise<Position[]> {
     const { cluster, coordinator } = this;
     checkedBytes(records);
-    const shipments = shipmentsOf(records);
-    for (const shipment of shipments) {
-      if (cluster.knownLeader(shipment) === undefined) await retrying(() => cluster.findLeader(shipment));
+    const writes = writesOf(records);
+    for (const write of writes) {
+      if (cluster.knownLeader(write) === undefined) await retrying(() => cluster.findLeader(write));
     }
-    const topics = byTopic(shipments, ({ partition }) => partition);
+    const topics = byTopic(writes, ({ partition }) => partition);
     for (const entry of topics) entry.topic = cluster.qualify(entry.topic);
 
     await retrying(() =>
       coordinator.ask((broker) => broker.addPartitionsToTxn({ ...producer.identity, topics })),
     );
-    await producer.send(shipments);
-    for (const { error } of shipments) if (error) throw error;
+    await producer.send(writes);
+    for (const { error } of writes) if (error) throw error;
     await retrying(() =>
       coordinator
         .ask((broker) => broker.endTxn({ ...producer.identity, transactionResult: true }))
         .catch(askAgainIfUnexpected),
     );
-    return shipments.map(({ topic, partition, nextOffset }) => ({ topic, partition, offset: nextOffset }));
+    return writes.map(({ topic, partition, nextOffset }) => ({ topic, partition, offset: nextOffset }));
   }
 }

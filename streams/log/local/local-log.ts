@@ -1,6 +1,6 @@
 import { FencedError, LayoutMismatchError } from '../errors.js';
 import type {
-  Bounds,
+  OffsetRange,
   Log,
   Membership,
   NewRecord,
@@ -82,7 +82,7 @@ export abstract class LocalLog<P extends LocalPartition> implements Log {
     return reader;
   }
 
-  async bounds(topic: string, partition: number): Promise<Bounds> {
+  async bounds(topic: string, partition: number): Promise<OffsetRange> {
     const { start, end } = this.partition(topic, partition);
     return { start, end };
   }

@@ -5,13 +5,13 @@ import type { LocalPartition } from './partition.js';
 const maxPartitionBytes = 1 << 20;
 const maxPollBytes = 4 << 20;
 
-export interface Cursor {
+export interface LocalCursor {
   readonly partition: LocalPartition;
   offset: number;
 }
 
 export class LocalReader implements Reader {
-  private resolved: Cursor[] | undefined;
+  private resolved: LocalCursor[] | undefined;
   /** Where the next poll begins, so that a backlog in one partition cannot starve the rest. */
   private firstCursor = 0;
   private closed = false;
@@ -24,7 +24,7 @@ export class LocalReader implements Reader {
   ) {}
 
   /** Looked up late, so that a missing topic fails a poll, as it does on Kafka. */
-  get cursors(): readonly Cursor[] {
+  get cursors(): readonly LocalCursor[] {
     return (this.resolved ??= this.from.map((at) => ({ partition: this.find(at), offset: at.offset })));
   }
 
@@ -33,11 +33,11 @@ export class LocalReader implements Reader {
     if (waitMs > 0 && this.cursors.every(isAtEnd)) await this.waitForRecords(waitMs);
     const { cursors } = this;
     const batches: Batch[] = [];
-    const moves: [Cursor, number][] = [];
+    const moves: [LocalCursor, number][] = [];
     let bytes = 0;
     let turn = 0;
     for (; turn < cursors.length && bytes < maxPollBytes && !this.closed; turn++) {
-      const cursor = cursors[(this.firstCursor + turn) % cursors.length] as Cursor;
+      const cursor = cursors[(this.firstCursor + turn) % cursors.length] as LocalCursor;
       if (isAtEnd(cursor)) continue;
       const { partition } = cursor;
       checkBounds(cursor);
@@ -90,11 +90,11 @@ export class LocalReader implements Reader {
   }
 }
 
-function isAtEnd(cursor: Cursor): boolean {
+function isAtEnd(cursor: LocalCursor): boolean {
   return cursor.offset === cursor.partition.end;
 }
 
-function checkBounds({ partition, offset }: Cursor): void {
+function checkBounds({ partition, offset }: LocalCursor): void {
   const { start, end } = partition;
   if (offset >= start && offset <= end) return;
   throw new PositionLostError(

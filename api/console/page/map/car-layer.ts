@@ -1,7 +1,7 @@
 // A GeoJSON source would be cut into tiles again for each change. Here a change is one upload, and the
 // graphics card moves the cars in between, so a frame costs the script the same for any size of fleet.
 import type { CustomLayerInterface, Map as MapLibre } from 'maplibre-gl';
-import { type Fleet, type Spot, spotOf } from '../model/fleet.js';
+import { type DrawnFleet, type MercatorPoint, spotOf } from '../model/fleet.js';
 import { carProgram, noHeading } from './car-program.js';
 import { channelsOf } from './palette.js';
 
@@ -9,7 +9,7 @@ const colorIndex = { offline: 0, available: 1, offered: 2, busy: 3 };
 const floatsPerCar = 8;
 const frameGapMs = 30;
 
-interface Gear {
+interface GlResources {
   readonly program: WebGLProgram;
   readonly buffer: WebGLBuffer;
   readonly layout: WebGLVertexArrayObject;
@@ -24,7 +24,7 @@ export function worldPixels(map: MapLibre): number {
 export class CarLayer implements CustomLayerInterface {
   readonly id = 'hailstream-cars';
   readonly type = 'custom';
-  private gear: Gear | null = null;
+  private resources: GlResources | null = null;
   private chosenId: string | null = null;
   private nextFrame: ReturnType<typeof setTimeout> | undefined;
   /** 32-bit floats are too coarse for the globe or the page's age, so the upload has its own origin and time. */
@@ -32,7 +32,7 @@ export class CarLayer implements CustomLayerInterface {
 
   constructor(
     private readonly map: MapLibre,
-    private readonly fleet: Fleet,
+    private readonly fleet: DrawnFleet,
   ) {}
 
   choose(driverId: string | null): void {
@@ -46,24 +46,27 @@ export class CarLayer implements CustomLayerInterface {
   }
 
   onAdd(_map: MapLibre, gl: WebGL2RenderingContext): void {
-    const gear = { program: carProgram(gl), buffer: gl.createBuffer(), layout: gl.createVertexArray() };
-    gl.bindVertexArray(gear.layout);
-    gl.bindBuffer(gl.ARRAY_BUFFER, gear.buffer);
+    const resources = { program: carProgram(gl), buffer: gl.createBuffer(), layout: gl.createVertexArray() };
+    gl.bindVertexArray(resources.layout);
+    gl.bindBuffer(gl.ARRAY_BUFFER, resources.buffer);
     for (const index of [0, 1]) {
       gl.enableVertexAttribArray(index);
       gl.vertexAttribPointer(index, 4, gl.FLOAT, false, 4 * floatsPerCar, 16 * index);
     }
     gl.bindVertexArray(null);
-    gl.useProgram(gear.program);
-    gl.uniform3fv(gl.getUniformLocation(gear.program, 'colors'), Object.keys(colorIndex).flatMap(channelsOf));
-    this.gear = gear;
+    gl.useProgram(resources.program);
+    gl.uniform3fv(
+      gl.getUniformLocation(resources.program, 'colors'),
+      Object.keys(colorIndex).flatMap(channelsOf),
+    );
+    this.resources = resources;
     this.uploaded.revision = -1;
   }
 
   render(gl: WebGL2RenderingContext): void {
-    if (!this.gear) return;
+    if (!this.resources) return;
     const { map } = this;
-    const { program, buffer, layout } = this.gear;
+    const { program, buffer, layout } = this.resources;
     const center = spotOf(map.getCenter().wrap());
     const nowMs = performance.now();
     if (this.uploaded.revision !== this.fleet.revision) {
@@ -89,7 +92,7 @@ export class CarLayer implements CustomLayerInterface {
     if (nowMs < stillAtMs) this.nextFrame = setTimeout(() => map.triggerRepaint(), frameGapMs);
   }
 
-  private pack(origin: Spot, atMs: number): Float32Array {
+  private pack(origin: MercatorPoint, atMs: number): Float32Array {
     const { cars, revision } = this.fleet;
     const floats = new Float32Array(cars.size * floatsPerCar);
     let stillAtMs = 0;

@@ -5,20 +5,20 @@ import {
   setWorkerUrl,
   type StyleSpecification,
 } from 'maplibre-gl';
-import type { Bounds, Point, Settings } from '../../../client/index.js';
 import { distanceMeters } from '../../../../geo/distance.js';
+import type { Bounds, Point, Settings } from '../../../client/index.js';
 import { boundsAround, contains, grown, wholeWorld } from '../model/bounds.js';
 import type { LiveCity } from '../model/live-city.js';
 import type { RideStore } from '../model/rides.js';
 import { isConnected, notify, report } from '../notices.js';
-import type { Session } from '../sign-in.js';
+import type { SignedIn } from '../sign-in.js';
 import { coalesced, poll } from '../timing.js';
 import { plainStyle } from './base-map.js';
 import { addLayers, type Layers } from './layers.js';
-import { onPointing, type Pointed } from './pointing.js';
-import type { Trip } from './riders.js';
+import { onPointing, type PointerTarget } from './pointing.js';
+import type { RideEnds } from './riders.js';
 
-export interface Highlight extends Trip {
+export interface Highlight extends RideEnds {
   readonly driverId: string | null;
 }
 
@@ -66,11 +66,11 @@ export class CityMap {
   private isSeeking = true;
 
   constructor(
-    private readonly session: Session,
+    private readonly session: SignedIn,
     private readonly city: LiveCity,
     private readonly rides: RideStore,
     baseMap: StyleSpecification | null,
-    onPoint: (pointed: Pointed) => void,
+    onPoint: (pointed: PointerTarget) => void,
   ) {
     const map = (this.map = createMap(baseMap));
     const surge = poll(everyFewSecondsMs, () => this.readSurge(), report);

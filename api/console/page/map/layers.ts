@@ -1,11 +1,11 @@
 import type { Map as MapLibre } from 'maplibre-gl';
 import type { Settings, SurgeCell } from '../../../client/index.js';
-import type { Fleet } from '../model/fleet.js';
+import type { DrawnFleet } from '../model/fleet.js';
 import type { WaitingRide } from '../model/live-city.js';
 import { CarLayer } from './car-layer.js';
 import { Ground } from './ground.js';
 import { colorOf } from './palette.js';
-import { addRiders, addTrip, type Trip } from './riders.js';
+import { addRiders, addTrip, type RideEnds } from './riders.js';
 import { addShapes, feature } from './shapes.js';
 import { addSurge } from './surge.js';
 
@@ -13,13 +13,18 @@ export interface Layers {
   /** Null over a base map. */
   readonly ground: Ground | null;
   readonly drawSurge: (cells: readonly SurgeCell[]) => void;
-  readonly drawTrip: (trip: Trip) => void;
+  readonly drawTrip: (trip: RideEnds) => void;
   readonly drawRiders: (rides: Iterable<WaitingRide>) => void;
   readonly cars: CarLayer;
 }
 
 /** From the bottom up. The map's style must have loaded. */
-export function addLayers(map: MapLibre, fleet: Fleet, { markets }: Settings, hasBaseMap: boolean): Layers {
+export function addLayers(
+  map: MapLibre,
+  fleet: DrawnFleet,
+  { markets }: Settings,
+  hasBaseMap: boolean,
+): Layers {
   const ground = hasBaseMap ? null : new Ground(map);
   const paint = { 'line-color': colorOf('muted'), 'line-opacity': 0.6, 'line-dasharray': [4, 3] };
   addShapes(map, 'markets', { type: 'line', paint })(markets.map(({ area }) => feature(area)));

@@ -2,24 +2,24 @@ import type { Map as MapLibre } from 'maplibre-gl';
 import type { Point } from '../../../client/index.js';
 import { find, setText } from '../dom.js';
 import { carStatusNames, riderText, rideStatusNames } from '../format.js';
-import { type Car, spotOf } from '../model/fleet.js';
+import { type DrawnCar, spotOf } from '../model/fleet.js';
 import type { LiveCity, WaitingRide } from '../model/live-city.js';
 import { worldPixels } from './car-layer.js';
 
 /** A place on the map, and what is drawn there. */
-export interface Pointed {
+export interface PointerTarget {
   readonly point: Point;
-  readonly car: Car | null;
+  readonly car: DrawnCar | null;
   readonly ride: WaitingRide | null;
 }
 
 const reachPixels = 12;
 
 /** A click points at a place, and so does Enter, at the crosshair in the middle. */
-export function onPointing(map: MapLibre, city: LiveCity, onPoint: (pointed: Pointed) => void): void {
+export function onPointing(map: MapLibre, city: LiveCity, onPoint: (pointed: PointerTarget) => void): void {
   const tooltip = find('#tooltip');
 
-  function at({ lat, lng }: Point): Pointed {
+  function at({ lat, lng }: Point): PointerTarget {
     const spot = spotOf({ lat, lng });
     const reach = reachPixels / worldPixels(map);
     const ride = [...city.waiting.values()].find(({ pickup }) => {

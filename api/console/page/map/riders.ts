@@ -5,7 +5,7 @@ import type { WaitingRide } from '../model/live-city.js';
 import { colorOf } from './palette.js';
 import { addShapes, feature, path } from './shapes.js';
 
-export interface Trip {
+export interface RideEnds {
   readonly pickup: Point | null;
   readonly dropoff: Point | null;
 }
@@ -44,7 +44,7 @@ export function addRiders(map: MapLibre): (rides: Iterable<WaitingRide>) => void
 }
 
 /** The two ends of the ride that is open or being booked. */
-export function addTrip(map: MapLibre): (trip: Trip) => void {
+export function addTrip(map: MapLibre): (trip: RideEnds) => void {
   const draw = addShapes(map, 'trip', {
     type: 'line',
     paint: { 'line-color': colorOf('text'), 'line-width': 2, 'line-dasharray': [1.5, 2] },

@@ -10,12 +10,12 @@ import type { Point } from '../../../client/index.js';
 import { wrapLongitude } from '../model/bounds.js';
 
 type Unplaced<Layer> = Layer extends unknown ? Omit<Layer, 'id' | 'source'> : never;
-type Look = Unplaced<CircleLayerSpecification | FillLayerSpecification | LineLayerSpecification>;
+type LayerStyle = Unplaced<CircleLayerSpecification | FillLayerSpecification | LineLayerSpecification>;
 
 export type Draw = (features: Feature[]) => void;
 
 /** Adds a source with a layer for each look, and gives the function that replaces what it shows. */
-export function addShapes(map: MapLibre, name: string, ...looks: Look[]): Draw {
+export function addShapes(map: MapLibre, name: string, ...looks: LayerStyle[]): Draw {
   const source = `hailstream-${name}`;
   map.addSource(source, { type: 'geojson', data: { type: 'FeatureCollection', features: [] } });
   looks.forEach((look, index) => map.addLayer({ ...look, id: `${source}-${index}`, source }));

@@ -2,19 +2,19 @@ import type { Bounds, CarMove, DriverStatus, Point, Position } from '../../../cl
 import { contains } from './bounds.js';
 
 /** Web Mercator, in which the world is a unit square with north at y = 0. */
-export interface Spot {
+export interface MercatorPoint {
   readonly x: number;
   readonly y: number;
 }
 
 /** A car glides from where it was drawn to where it last reported. */
-export interface Car {
+export interface DrawnCar {
   readonly id: string;
   status: DriverStatus;
   rideId: string | null;
   position: Position;
-  from: Spot;
-  to: Spot;
+  from: MercatorPoint;
+  to: MercatorPoint;
   heardMs: number;
   glideMs: number;
   /** Clockwise from north. Null until it has been seen to move. */
@@ -27,20 +27,20 @@ const minStep = 3e-7;
 /** About 4 km. A longer step is a car that was lost and found, and did not drive there in a line. */
 const maxStep = 1e-4;
 
-export function spotOf({ lat, lng }: Point): Spot {
+export function spotOf({ lat, lng }: Point): MercatorPoint {
   const sine = Math.sin((Math.max(-85, Math.min(85, lat)) * Math.PI) / 180);
   return { x: lng / 360 + 0.5, y: 0.5 - Math.atanh(sine) / (2 * Math.PI) };
 }
 
-export function spotAt({ from, to, heardMs, glideMs }: Car, nowMs: number): Spot {
+export function spotAt({ from, to, heardMs, glideMs }: DrawnCar, nowMs: number): MercatorPoint {
   if (nowMs >= heardMs + glideMs) return to;
   const share = (nowMs - heardMs) / glideMs;
   return { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share };
 }
 
 /** The cars in the watched part of the map. Its times are the page's own, so a wrong clock does no harm. */
-export class Fleet {
-  readonly cars = new Map<string, Car>();
+export class DrawnFleet {
+  readonly cars = new Map<string, DrawnCar>();
   /** Rises with every change, so that drawing can tell when it has nothing to do. */
   revision = 0;
   glides = true;
@@ -81,8 +81,8 @@ export class Fleet {
     return counts;
   }
 
-  nearest({ x, y }: Spot, reach: number, nowMs: number): Car | null {
-    let best: Car | null = null;
+  nearest({ x, y }: MercatorPoint, reach: number, nowMs: number): DrawnCar | null {
+    let best: DrawnCar | null = null;
     for (const car of this.cars.values()) {
       const spot = spotAt(car, nowMs);
       const squared = (spot.x - x) ** 2 + (spot.y - y) ** 2;
@@ -91,7 +91,7 @@ export class Fleet {
     return best;
   }
 
-  private move(car: Car, position: Position, nowMs: number): void {
+  private move(car: DrawnCar, position: Position, nowMs: number): void {
     const to = spotOf(position);
     const step = Math.hypot(to.x - car.to.x, to.y - car.to.y);
     if (step > minStep) car.headingRadians = Math.atan2(to.x - car.to.x, car.to.y - to.y);
@@ -103,7 +103,7 @@ export class Fleet {
     car.heardMs = nowMs;
   }
 
-  private drop(goes: (car: Car) => boolean): void {
+  private drop(goes: (car: DrawnCar) => boolean): void {
     for (const car of this.cars.values()) if (goes(car)) this.remove(car.id);
   }
 }

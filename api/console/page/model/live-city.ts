@@ -1,6 +1,6 @@
 import type { Bounds, OperatorClient, Point, Ride } from '../../../client/index.js';
 import { grown, suits, wholeWorld } from './bounds.js';
-import { Fleet } from './fleet.js';
+import { DrawnFleet } from './fleet.js';
 
 export type WaitingRide = Ride & { readonly pickup: Point };
 
@@ -13,7 +13,7 @@ function isWaiting(ride: Ride): ride is WaitingRide {
 
 /** The cars and waiting riders of the part of the map in view, kept current from the operator's socket. */
 export class LiveCity {
-  readonly fleet = new Fleet(wholeWorld);
+  readonly fleet = new DrawnFleet(wholeWorld);
   readonly waiting = new Map<string, WaitingRide>();
   /** Rises whenever `waiting` changes. */
   revision = 0;

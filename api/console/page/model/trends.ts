@@ -1,6 +1,6 @@
 import type { Ride } from '../../../client/index.js';
 
-export interface Sample {
+export interface TrendPoint {
   readonly atMs: number;
   readonly value: number;
 }
@@ -15,7 +15,7 @@ function isOnDemand({ pickupAt, searchStartedAt }: Ride): boolean {
 }
 
 /** 1 when a ride got its driver, and 0 when it ended without one. */
-export function servedOutcomes(rides: readonly Ride[]): Sample[] {
+export function servedOutcomes(rides: readonly Ride[]): TrendPoint[] {
   return rides.filter(isOnDemand).flatMap(({ matchedAt, endedAt }) => {
     const at = matchedAt ?? endedAt;
     return at === null ? [] : { atMs: Date.parse(at), value: matchedAt === null ? 0 : 1 };
@@ -23,7 +23,7 @@ export function servedOutcomes(rides: readonly Ride[]): Sample[] {
 }
 
 /** The seconds from the request until the car was there. */
-export function waits(rides: readonly Ride[]): Sample[] {
+export function waits(rides: readonly Ride[]): TrendPoint[] {
   return rides.filter(isOnDemand).flatMap(({ requestedAt, arrivedAt, startedAt }) => {
     const at = arrivedAt ?? startedAt;
     return at === null
@@ -33,9 +33,9 @@ export function waits(rides: readonly Ride[]): Sample[] {
 }
 
 /** The mean of the window before each step of the chart. A step whose window is empty is left out. */
-export function movingMean(events: readonly Sample[], nowMs: number): Sample[] {
+export function movingMean(events: readonly TrendPoint[], nowMs: number): TrendPoint[] {
   const sorted = events.toSorted((a, b) => a.atMs - b.atMs);
-  const means: Sample[] = [];
+  const means: TrendPoint[] = [];
   let [first, next, sum] = [0, 0, 0];
   for (let atMs = nowMs - chartSpanMs; atMs <= nowMs; atMs += stepMs) {
     while ((sorted[next]?.atMs ?? Infinity) <= atMs) sum += sorted[next++]?.value ?? 0;

@@ -4,7 +4,7 @@ import { majorUnits } from '../../money.js';
 import { button, fill, h, onSubmit } from '../dom.js';
 import { distanceText } from '../format.js';
 import { notify, report } from '../notices.js';
-import type { Action } from './actions.js';
+import type { DeskAction } from './actions.js';
 import { field, type Host, problemLine } from './parts.js';
 
 export interface ActionForm {
@@ -43,7 +43,7 @@ function nearestFreeCars({ desk }: Host, ride: Ride, choose: (driverId: string) 
 
 export function actionForm(
   host: Host,
-  action: Action,
+  action: DeskAction,
   ride: Ride,
   offerId: string | null,
   onEnd: () => void,

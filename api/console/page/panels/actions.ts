@@ -9,7 +9,7 @@ export interface Answers {
   readonly fare: string;
 }
 
-export interface Action {
+export interface DeskAction {
   readonly label: string;
   readonly confirm: string;
   readonly done: string;
@@ -20,7 +20,7 @@ export interface Action {
   readonly run: (desk: OperatorClient, ride: Ride, answers: Answers, offerId: string) => Promise<unknown>;
 }
 
-function during(...statuses: RideStatus[]): Action['appliesTo'] {
+function during(...statuses: RideStatus[]): DeskAction['appliesTo'] {
   return ({ status }) => statuses.includes(status);
 }
 
@@ -49,7 +49,7 @@ const assigning = {
   run: assign,
 } as const;
 
-export const actions: readonly Action[] = [
+export const actions: readonly DeskAction[] = [
   { ...assigning, label: 'Assign', appliesTo: during('scheduled', 'searching'), needsReason: true },
   { ...assigning, label: 'Reassign', appliesTo: during('matched', 'arrived'), needsReason: true },
   {

@@ -1,7 +1,7 @@
 import { type Estimate, hasCode, newIdempotencyKey, type RideRequest } from '../../../client/index.js';
 import { fill, h, messageOf, onSubmit } from '../dom.js';
 import { dateText, distanceText, durationText, moneyText, parsePoint, pointText } from '../format.js';
-import type { Pointed } from '../map/pointing.js';
+import type { PointerTarget } from '../map/pointing.js';
 import { notify } from '../notices.js';
 import { coalesced } from '../timing.js';
 import { BookingFields, type End } from './booking-fields.js';
@@ -56,7 +56,7 @@ export class BookingPanel implements Panel {
     this.aimAt('pickup');
   }
 
-  takePoint({ point }: Pointed): boolean {
+  takePoint({ point }: PointerTarget): boolean {
     this.fields[this.end].value = pointText(point);
     this.aimAt('dropoff');
     this.tripChanged();

@@ -1,6 +1,6 @@
 import { h, setText } from '../dom.js';
 import { durationText } from '../format.js';
-import { chartSpanMs, type Sample } from '../model/trends.js';
+import { chartSpanMs, type TrendPoint } from '../model/trends.js';
 
 export interface ChartOptions {
   readonly title: string;
@@ -25,8 +25,8 @@ function svg(tag: string, attributes: Record<string, string>): SVGElement {
 }
 
 /** The stretches between which nothing was measured, and so nothing is drawn. */
-function runsOf(samples: readonly Sample[]): Sample[][] {
-  const runs: Sample[][] = [];
+function runsOf(samples: readonly TrendPoint[]): TrendPoint[][] {
+  const runs: TrendPoint[][] = [];
   for (const sample of samples) {
     const run = runs.at(-1);
     if (run && sample.atMs - (run.at(-1)?.atMs ?? 0) <= staleAfterMs) run.push(sample);
@@ -61,15 +61,15 @@ export class Chart {
     );
   }
 
-  draw(samples: readonly Sample[], nowMs: number): void {
+  draw(samples: readonly TrendPoint[], nowMs: number): void {
     const { format, ceiling } = this.options;
     const values = samples.map(({ value }) => value);
     const top = ceiling ?? Math.max(1, ...values) * 1.15;
     const spanMs = Math.min(chartSpanMs, Math.max(staleAfterMs, nowMs - (samples[0]?.atMs ?? nowMs)));
-    const x = ({ atMs }: Sample): string => (width * (1 - (nowMs - atMs) / spanMs)).toFixed(1);
-    const y = ({ value }: Sample): string => (height - ((height - 2) * value) / top).toFixed(1);
-    const trace = (run: Sample[]): string => run.map((sample) => `${x(sample)} ${y(sample)}`).join('L');
-    const under = (run: Sample[]): string => `M${trace(run)}V${height}H${x(run[0] as Sample)}Z`;
+    const x = ({ atMs }: TrendPoint): string => (width * (1 - (nowMs - atMs) / spanMs)).toFixed(1);
+    const y = ({ value }: TrendPoint): string => (height - ((height - 2) * value) / top).toFixed(1);
+    const trace = (run: TrendPoint[]): string => run.map((sample) => `${x(sample)} ${y(sample)}`).join('L');
+    const under = (run: TrendPoint[]): string => `M${trace(run)}V${height}H${x(run[0] as TrendPoint)}Z`;
     const runs = runsOf(samples);
     this.line.setAttribute('d', runs.map((run) => `M${trace(run)}`).join(''));
     this.area.setAttribute('d', runs.map(under).join(''));

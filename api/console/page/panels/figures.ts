@@ -8,7 +8,7 @@ import {
   chartSpanMs,
   meanWindowMs,
   movingMean,
-  type Sample,
+  type TrendPoint,
   servedOutcomes,
   waits,
 } from '../model/trends.js';
@@ -59,7 +59,7 @@ export function showTrends({ desk, rides }: Host, city: LiveCity, view: () => Bo
     format: countText,
   });
   fill(find('#trends'), served.element, wait.element, free.element);
-  let freeCars: Sample[] = [];
+  let freeCars: TrendPoint[] = [];
 
   function draw(): void {
     if (!isConnected(desk)) return;

@@ -1,13 +1,13 @@
 import type { RideStatus } from '../../../client/index.js';
-import type { Highlight } from '../map/city-map.js';
-import type { Pointed } from '../map/pointing.js';
 import { button, h } from '../dom.js';
 import { rideStatusNames } from '../format.js';
+import type { Highlight } from '../map/city-map.js';
+import type { PointerTarget } from '../map/pointing.js';
 import type { RideStore } from '../model/rides.js';
-import type { Session } from '../sign-in.js';
+import type { SignedIn } from '../sign-in.js';
 
 /** What a panel may ask of the page around it. */
-export interface Host extends Session {
+export interface Host extends SignedIn {
   readonly rides: RideStore;
   readonly highlight: (highlight: Highlight) => void;
   /** Says on the map what a click there would do. */
@@ -23,7 +23,7 @@ export interface Panel {
   /** Where the keyboard starts. */
   readonly first: HTMLElement;
   /** True if the panel had a use for it. */
-  takePoint(pointed: Pointed): boolean;
+  takePoint(pointed: PointerTarget): boolean;
   /** Called when any ride may have changed. */
   refresh?(): void;
   /** True if there was something smaller than the panel to close. */

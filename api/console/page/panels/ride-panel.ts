@@ -1,13 +1,12 @@
 import { hasEnded, type Ride, type TimelineItem } from '../../../client/index.js';
 import { button, fill, h, setText } from '../dom.js';
-import { riderText } from '../format.js';
-import type { Pointed } from '../map/pointing.js';
+import { amountText, dateText, pointText, riderText } from '../format.js';
+import type { PointerTarget } from '../map/pointing.js';
 import { isConnected, report } from '../notices.js';
 import { poll } from '../timing.js';
 import { type ActionForm, actionForm } from './action-form.js';
-import { type Action, actions } from './actions.js';
-import { type Host, type Panel, panelHeading } from './parts.js';
-import { rideFacts } from './ride-facts.js';
+import { type DeskAction, actions } from './actions.js';
+import { type Host, type Panel, panelHeading, statusBadge } from './parts.js';
 import { timelineStep } from './timeline.js';
 
 /** One ride: its facts, what can be done to it, and its timeline. */
@@ -44,7 +43,7 @@ export class RidePanel implements Panel {
     this.draw();
   }
 
-  takePoint({ car }: Pointed): boolean {
+  takePoint({ car }: PointerTarget): boolean {
     if (car) this.form?.chooseDriver?.(car.id);
     return this.form !== null;
   }
@@ -86,7 +85,7 @@ export class RidePanel implements Panel {
     this.host.highlight({ pickup: ride.pickup, dropoff: ride.dropoff, driverId });
   }
 
-  private ask(action: Action): void {
+  private ask(action: DeskAction): void {
     this.form = actionForm(this.host, action, this.ride, this.openOffer?.id ?? null, () => this.stepBack());
     this.toolbar.hidden = true;
     this.toolbar.after(this.form.element);
@@ -103,4 +102,25 @@ export class RidePanel implements Panel {
     this.items = items;
     this.refresh();
   }
+}
+
+/** The terms and descriptions of a list. What a ride does not have is left out. */
+export function rideFacts(ride: Ride): HTMLElement[] {
+  const { id, status, driverId, pickup, dropoff, pickupAt, vehicleClass, seats, features, surgeMultiplier } =
+    ride;
+  const needs = [vehicleClass ?? [], seats > 1 ? `${seats} seats` : [], features].flat().join(', ');
+  const surge = surgeMultiplier > 1 ? `, at ${surgeMultiplier}× surge` : '';
+  const facts: Record<string, Node | string | null> = {
+    Status: statusBadge(status),
+    Driver: driverId,
+    'Booked for': pickupAt && dateText(pickupAt),
+    Pickup: pickup && pointText(pickup),
+    'Drop-off': dropoff && pointText(dropoff),
+    Needs: needs,
+    [ride.fare === null ? 'Price' : 'Fare']: amountText(ride) + surge,
+    Ride: h('code', {}, id),
+  };
+  return Object.entries(facts).flatMap(([name, value]) =>
+    value ? [h('dt', {}, name), h('dd', {}, value)] : [],
+  );
 }

@@ -3,7 +3,7 @@ import { button, fill, h } from '../dom.js';
 import { amountText, clockText, riderText } from '../format.js';
 import { statusBadge } from './parts.js';
 
-interface Row {
+interface RideRow {
   readonly item: HTMLLIElement;
   readonly control: HTMLButtonElement;
   ride: Ride | null;
@@ -23,7 +23,7 @@ function draw(control: HTMLButtonElement, ride: Ride): void {
 
 /** Rows are kept and changed in place, so that focus survives. The list is one tab stop, with arrows inside. */
 export class RideRows {
-  private rows = new Map<string, Row>();
+  private rows = new Map<string, RideRow>();
 
   constructor(
     private readonly list: HTMLElement,
@@ -51,7 +51,7 @@ export class RideRows {
     this.rows = rows;
     let next = this.list.firstElementChild;
     for (const ride of rides) {
-      const row = rows.get(ride.id) as Row;
+      const row = rows.get(ride.id) as RideRow;
       if (JSON.stringify(row.ride) !== JSON.stringify(ride)) draw(row.control, (row.ride = ride));
       row.control.ariaCurrent = ride.id === openId ? 'true' : null;
       if (row.item === next) next = next.nextElementSibling;
@@ -64,7 +64,7 @@ export class RideRows {
     this.rows.values().next().value?.control.focus();
   }
 
-  private newRow(rideId: string): Row {
+  private newRow(rideId: string): RideRow {
     const control = button(null, { class: 'ride' }, () => this.onOpen(rideId));
     return { item: h('li', {}, control), control, ride: null };
   }

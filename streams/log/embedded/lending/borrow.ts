@@ -1,9 +1,9 @@
 import type { Socket } from 'node:net';
 import type { Log } from '../../log.js';
 import { connectToLender } from './address.js';
-import { errorFromWire, protocolVersion, receive, send, type Calls, type Reply } from './wire.js';
+import { errorFromWire, protocolVersion, receive, send, type Calls, type RemoteReply } from './wire.js';
 
-type Call = <K extends keyof Calls>(name: K, ...args: Parameters<Calls[K]>) => ReturnType<Calls[K]>;
+type RemoteCall = <K extends keyof Calls>(name: K, ...args: Parameters<Calls[K]>) => ReturnType<Calls[K]>;
 
 const greetingTimeoutMs = 30_000;
 
@@ -61,11 +61,11 @@ export async function borrowLog(dataDir: string): Promise<Log | null> {
   };
 }
 
-function caller(socket: Socket, goneMessage: string): Call {
+function caller(socket: Socket, goneMessage: string): RemoteCall {
   const waiting = new Map<number, { resolve: (result: unknown) => void; reject: (error: Error) => void }>();
   let calls = 0;
   receive(socket, (message) => {
-    const { id, result, error } = message as Reply;
+    const { id, result, error } = message as RemoteReply;
     if (error) waiting.get(id)?.reject(errorFromWire(error));
     else waiting.get(id)?.resolve(result);
     waiting.delete(id);
@@ -79,5 +79,5 @@ function caller(socket: Socket, goneMessage: string): Call {
       const id = calls++;
       send(socket, { id, call, args });
       waiting.set(id, { resolve, reject });
-    })) as Call;
+    })) as RemoteCall;
 }

@@ -3,7 +3,7 @@ import { chmod, mkdir, rm } from 'node:fs/promises';
 import { createServer, type Socket } from 'node:net';
 import type { Log, Reader, Writer } from '../../log.js';
 import { connectToLender, socketFolder, socketPath, withAddress } from './address.js';
-import { errorToWire, protocolVersion, receive, send, type Calls, type Request } from './wire.js';
+import { errorToWire, protocolVersion, receive, send, type Calls, type RemoteRequest } from './wire.js';
 
 export interface Loan {
   /** Disconnects the borrowers and removes the socket. The log stays open. */
@@ -66,7 +66,7 @@ function serve(log: Log, socket: Socket): void {
     },
   };
 
-  async function answer({ id, call, args }: Request): Promise<void> {
+  async function answer({ id, call, args }: RemoteRequest): Promise<void> {
     try {
       if (!Object.hasOwn(calls, call)) throw new Error(`A lent log has no call named ${call}.`);
       const result = await (calls[call] as (...args: readonly unknown[]) => Promise<unknown>)(...args);
@@ -76,7 +76,7 @@ function serve(log: Log, socket: Socket): void {
     }
   }
 
-  receive(socket, (request) => void answer(request as Request).catch(() => socket.destroy()));
+  receive(socket, (request) => void answer(request as RemoteRequest).catch(() => socket.destroy()));
   socket.once('close', () => {
     void Promise.allSettled([...readers.keys(), ...writers.keys()].map((handle) => calls.release(handle)));
   });

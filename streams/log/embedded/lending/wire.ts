@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { deserialize, serialize } from 'node:v8';
 import { FencedError, LayoutMismatchError, PositionLostError } from '../../errors.js';
-import type { Batch, Bounds, Log, NewRecord, Position } from '../../log.js';
+import type { Batch, OffsetRange, Log, NewRecord, Position } from '../../log.js';
 
 export const protocolVersion = 1;
 
@@ -18,13 +18,13 @@ export interface Calls extends Pick<Log, Forwarded> {
   release(handle: number): Promise<void>;
 }
 
-export interface Request {
+export interface RemoteRequest {
   readonly id: number;
   readonly call: keyof Calls;
   readonly args: readonly unknown[];
 }
 
-export interface Reply {
+export interface RemoteReply {
   readonly id: number;
   readonly result?: unknown;
   readonly error?: SentError;
@@ -33,7 +33,7 @@ export interface Reply {
 interface SentError {
   readonly name: string;
   readonly message: string;
-  readonly lost?: [Position, Bounds];
+  readonly lost?: [Position, OffsetRange];
 }
 
 export function errorToWire(error: unknown): SentError {
@@ -52,7 +52,7 @@ export function errorFromWire({ name, message, lost }: SentError): Error {
 const maxMessageBytes = 256 << 20;
 
 /** A message is its length in four bytes, then its V8 serialisation. */
-export function send(socket: Socket, message: Request | Reply): void {
+export function send(socket: Socket, message: RemoteRequest | RemoteReply): void {
   const body = serialize(message);
   if (body.length > maxMessageBytes)
     throw new RangeError(`A lent log takes at most ${maxMessageBytes} bytes in one call.`);

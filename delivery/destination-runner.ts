@@ -1,21 +1,21 @@
 import { errorText } from '../streams/dead-letters.js';
 import type { Sink } from '../streams/sink.js';
+import type { DestinationContext } from './destination.js';
 import { Intake } from './intake.js';
 import type { DeliveryMetrics } from './metrics.js';
-import type { Parts } from './parts.js';
-import type { Health, Report } from './queue/queue.js';
+import type { Health, DestinationReport } from './queue/queue.js';
 import { RestartPoints } from './restart-points.js';
 import { Workers } from './workers.js';
 
 const advanceEveryMs = 10_000;
 
 /** One destination at work: from the log, through its queue, to its workers. It shares nothing with another. */
-export class Lane {
+export class DestinationRunner {
   private advancedAtMs = performance.now();
   private advancing: Promise<void> | null = null;
 
   private constructor(
-    private readonly parts: Parts,
+    private readonly parts: DestinationContext,
     private readonly metrics: DeliveryMetrics,
     private readonly restartPoints: RestartPoints,
     private readonly intake: Intake,
@@ -23,14 +23,18 @@ export class Lane {
     private readonly workers: Workers,
   ) {}
 
-  static async start(parts: Parts, metrics: DeliveryMetrics, lookBackMs: number): Promise<Lane> {
+  static async start(
+    parts: DestinationContext,
+    metrics: DeliveryMetrics,
+    lookBackMs: number,
+  ): Promise<DestinationRunner> {
     const { log, destination } = parts;
     const restartPoints = new RestartPoints(log, destination);
     await restartPoints.pin(lookBackMs);
     const workers = new Workers(parts, (verdict, job) => metrics.attempted(destination.name, verdict, job));
     const intake = new Intake(parts, restartPoints, () => workers.wake());
     try {
-      return new Lane(parts, metrics, restartPoints, intake, await intake.start(), workers);
+      return new DestinationRunner(parts, metrics, restartPoints, intake, await intake.start(), workers);
     } catch (error) {
       await workers.stop();
       throw error;
@@ -38,15 +42,13 @@ export class Lane {
   }
 
   /** Also brings the metrics up to date, and now and then the restart points. Rejects while the queue is away. */
-  async report(): Promise<Report> {
+  async report(): Promise<DestinationReport> {
     const { queue, destination } = this.parts;
-    const [ledger, queueDepth] = await Promise.all([queue.ledger(), queue.depth()]).catch(
-      (error: unknown) => {
-        this.metrics.show(destination.name, this.health(), null);
-        throw error;
-      },
-    );
-    const report = { destination: destination.name, ...ledger, queueDepth, ...this.health() };
+    const [state, queueDepth] = await Promise.all([queue.state(), queue.depth()]).catch((error: unknown) => {
+      this.metrics.show(destination.name, this.health(), null);
+      throw error;
+    });
+    const report = { destination: destination.name, ...state, queueDepth, ...this.health() };
     this.metrics.show(destination.name, report, report);
     if (performance.now() - this.advancedAtMs >= advanceEveryMs) this.advance(report);
     return report;
@@ -66,7 +68,7 @@ export class Lane {
   }
 
   /** In the background, so that a slow log does not freeze the metrics. */
-  private advance(report: Report): void {
+  private advance(report: DestinationReport): void {
     const { logger, destination } = this.parts;
     this.advancedAtMs = performance.now();
     this.advancing ??= this.restartPoints

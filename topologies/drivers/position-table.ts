@@ -1,8 +1,8 @@
-import { type Shelf, ShelvedMap } from '../../geo/shelved-map.js';
+import { type Slots, PackedMap } from '../../state/stores/packed-map.js';
 import type { Table } from '../../streams/types.js';
 import type { Track } from './gps-filter.js';
 
-export interface Whereabouts {
+export interface TrackedPosition {
   readonly track: Track;
   readonly cell: string;
   /** The partitions of `cells` that were last told of this car. */
@@ -11,11 +11,11 @@ export interface Whereabouts {
   readonly haloMeters: number;
 }
 
-class WhereaboutsShelf implements Shelf<Whereabouts> {
+class PositionSlots implements Slots<TrackedPosition> {
   private readonly numbers: number[] = [];
   private readonly references: unknown[] = [];
 
-  put(entry: number, { track, cell, halo, haloMeters }: Whereabouts): void {
+  put(entry: number, { track, cell, halo, haloMeters }: TrackedPosition): void {
     const { numbers, references } = this;
     const at = 10 * entry;
     numbers[at] = track.lat;
@@ -34,7 +34,7 @@ class WhereaboutsShelf implements Shelf<Whereabouts> {
     references[4 * entry + 3] = halo;
   }
 
-  get(entry: number): Whereabouts {
+  get(entry: number): TrackedPosition {
     const { numbers, references } = this;
     const at = 10 * entry;
     const ts = numbers[at + 6] as number;
@@ -67,6 +67,6 @@ class WhereaboutsShelf implements Shelf<Whereabouts> {
   }
 }
 
-export function whereaboutsTable(): Table<Whereabouts> {
-  return new ShelvedMap(new WhereaboutsShelf());
+export function positionTable(): Table<TrackedPosition> {
+  return new PackedMap(new PositionSlots());
 }

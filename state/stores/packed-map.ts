@@ -2,17 +2,17 @@
  * Keeps values by number. One that packs them into flat arrays takes a third of the memory of objects, and
  * leaves the garbage collector nothing to move when a value is replaced.
  */
-export interface Shelf<T> {
+export interface Slots<T> {
   /** Numbers are first used in order, from 0. */
   put(entry: number, value: T): void;
   get(entry: number): T;
-  /** As `get`, but the value may be overwritten by the next glance. */
-  glance?(entry: number): T;
+  /** As `get`, but the value may be overwritten by the next borrow. */
+  borrow?(entry: number): T;
   /** Lets go of what the entry refers to. */
   clear(entry: number): void;
 }
 
-class PlainShelf<T> implements Shelf<T> {
+class ObjectSlots<T> implements Slots<T> {
   private readonly values: (T | undefined)[] = [];
 
   put(entry: number, value: T): void {
@@ -28,13 +28,13 @@ class PlainShelf<T> implements Shelf<T> {
   }
 }
 
-/** A map whose values lie on a shelf, under numbers that are used again after a deletion. */
-export class ShelvedMap<T> {
+/** A map whose values lie in slots, under numbers that are used again after a deletion. */
+export class PackedMap<T> {
   private readonly entries = new Map<string, number>();
   private readonly ids: string[] = [];
   private readonly free: number[] = [];
 
-  constructor(private readonly shelf: Shelf<T> = new PlainShelf()) {}
+  constructor(private readonly slots: Slots<T> = new ObjectSlots()) {}
 
   get size(): number {
     return this.entries.size;
@@ -53,17 +53,17 @@ export class ShelvedMap<T> {
   }
 
   valueAt(entry: number): T {
-    return this.shelf.get(entry);
+    return this.slots.get(entry);
   }
 
-  /** The value is good only until the next glance. */
-  glanceAt(entry: number): T {
-    return this.shelf.glance ? this.shelf.glance(entry) : this.shelf.get(entry);
+  /** The value is good only until the next borrow. */
+  borrowAt(entry: number): T {
+    return this.slots.borrow ? this.slots.borrow(entry) : this.slots.get(entry);
   }
 
   get(id: string): T | undefined {
     const entry = this.entries.get(id);
-    return entry === undefined ? undefined : this.shelf.get(entry);
+    return entry === undefined ? undefined : this.slots.get(entry);
   }
 
   /** Gives the entry's number. */
@@ -74,7 +74,7 @@ export class ShelvedMap<T> {
       this.entries.set(id, entry);
       this.ids[entry] = id;
     }
-    this.shelf.put(entry, value);
+    this.slots.put(entry, value);
     return entry;
   }
 
@@ -82,7 +82,7 @@ export class ShelvedMap<T> {
     const entry = this.entries.get(id);
     if (entry === undefined) return false;
     this.ids[entry] = '';
-    this.shelf.clear(entry);
+    this.slots.clear(entry);
     this.free.push(entry);
     return this.entries.delete(id);
   }

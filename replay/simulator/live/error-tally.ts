@@ -3,7 +3,7 @@ import { type ConnectionState, HailstreamError, hasCode } from '../../../api/cli
 const maxOutageMs = 120_000;
 
 /** Sorts what goes wrong against a live server: ordinary races, errors to count, and reasons to stop. */
-export class Troubles {
+export class ErrorTally {
   private readonly counts = new Map<string, number>();
   private fatal: Error | undefined;
   private offlineSinceMs: number | undefined;

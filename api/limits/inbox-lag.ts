@@ -9,7 +9,7 @@ const readingHoldsMs = 5000;
 const silenceHoldsMs = 30_000;
 
 /** One partition of one inbox, and how far behind its task looks from this replica. */
-export class Lane {
+export class InboxLag {
   private readingMs = 0;
   private readAtMs = 0;
   private silentSinceMs: number | null = null;
@@ -48,8 +48,8 @@ export class Lane {
   }
 }
 
-export class Lanes {
-  private readonly byInbox: ReadonlyMap<string, readonly Lane[]>;
+export class InboxLags {
+  private readonly byInbox: ReadonlyMap<string, readonly InboxLag[]>;
 
   constructor(partitions: number, limits: Limits) {
     const shedAtMs = {
@@ -60,11 +60,11 @@ export class Lanes {
     };
     const inboxes = [topics.ridesInbox, topics.driversInbox, topics.cellsInbox];
     this.byInbox = new Map(
-      inboxes.map(({ name }) => [name, Array.from({ length: partitions }, () => new Lane(shedAtMs))]),
+      inboxes.map(({ name }) => [name, Array.from({ length: partitions }, () => new InboxLag(shedAtMs))]),
     );
   }
 
-  of(inbox: string, partition: number): Lane {
+  of(inbox: string, partition: number): InboxLag {
     const lane = this.byInbox.get(inbox)?.[partition];
     if (!lane) throw new RangeError(`${inbox} has no partition ${partition}.`);
     return lane;

@@ -1,0 +1,78 @@
+import type { NearestIndex, Neighbour } from '../../geo/nearest-index.js';
+import { suits } from '../../schemas/entities.js';
+import { pickupSeconds, type MatchingRules } from '../../schemas/matching-settings.js';
+import type { Market } from '../../schemas/settings.js';
+import type { Candidate, Car } from '../../schemas/types.generated.js';
+import type { CellsContext, Demand } from './stores.js';
+
+export type Obstacle = 'stale' | 'unsuitable' | 'barred' | 'held';
+
+/** What, distance apart, keeps a car from being proposed for a ride. */
+export function obstacleTo(
+  ride: Demand,
+  driverId: string,
+  car: Car,
+  market: Market,
+  ctx: CellsContext,
+): Obstacle | undefined {
+  if (ctx.now - car.seenAt > market.positionTtlSeconds * 1000) return 'stale';
+  if (!suits(car.vehicle, ride)) return 'unsuitable';
+  if (ride.barred.includes(driverId)) return 'barred';
+  return ctx.holds.get(driverId) ? 'held' : undefined;
+}
+
+/** The cost is `pickupEtaSeconds + declineRiskSeconds - fairnessCreditSeconds`. */
+export interface CostedCandidate extends Candidate {
+  readonly declineRiskSeconds: number;
+  readonly fairnessCreditSeconds: number;
+}
+
+const fullCreditIdleMs = 10 * 60_000;
+
+export function costOf(
+  { id, value: car, meters }: Neighbour<Car>,
+  rules: MatchingRules,
+  now: number,
+): CostedCandidate {
+  const pickupEtaSeconds = pickupSeconds(meters, rules);
+  const adjusts = rules.policy === 'batch';
+  const declineRiskSeconds = adjusts ? rules.declineCostSeconds * share(1 - car.acceptanceRate) : 0;
+  const idleShare = share((now - car.idleSince) / fullCreditIdleMs);
+  const fairnessCreditSeconds = adjusts ? rules.fairnessSeconds * idleShare : 0;
+  const cost = pickupEtaSeconds + declineRiskSeconds - fairnessCreditSeconds;
+  return {
+    driverId: id,
+    pickupMeters: meters,
+    pickupEtaSeconds,
+    declineRiskSeconds,
+    fairnessCreditSeconds,
+    cost,
+  };
+}
+
+/** Within 0..1, and 0 for NaN, so that a broken statistic never costs a rider a car. */
+function share(value: number): number {
+  return value > 0 ? Math.min(value, 1) : 0;
+}
+
+/** The cars of one round, and how they are judged. */
+export interface RoundSupply {
+  readonly cars: NearestIndex<Car>;
+  /** The nearest few of `among` that may serve the ride. */
+  readonly candidatesFor: (ride: Demand, among: NearestIndex<Car>, limit: number) => Neighbour<Car>[];
+  readonly costOf: (candidate: Neighbour<Car>) => number;
+}
+
+/** A ride in a round. A policy adds to its candidates and sets its choice. */
+export interface Seeker {
+  readonly ride: Demand;
+  candidates: Neighbour<Car>[];
+  choice: Neighbour<Car> | undefined;
+}
+
+/** Puts a car on a ride's list unless it is there, and returns the list's entry. */
+export function listCandidate(car: Neighbour<Car>, { candidates }: Seeker): Neighbour<Car> {
+  const listed = candidates.find(({ id }) => id === car.id);
+  if (!listed) candidates.push(car);
+  return listed ?? car;
+}
