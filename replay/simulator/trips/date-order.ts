@@ -1,20 +1,20 @@
 import { stat } from 'node:fs/promises';
 import { InputError } from '../../../schemas/input-error.js';
 import type { ColumnOverrides } from './columns.js';
-import { MAX_TRIP_SECONDS, timeTexts } from './row-to-trip.js';
+import { maxTripSeconds, timeTexts } from './row-to-trip.js';
 import { excerpt, readTable } from './table.js';
-import { dateOrders, DAY_MS, parseTime, type DateOrder } from './times.js';
+import { dateOrders, dayMs, parseTime, type DateOrder } from './times.js';
 
 /** One order must lead by this many points to end the search before the file does. */
-const DECISIVE_LEAD = 200;
+const decisiveLead = 200;
 
 /** Real dates earn a point, a duration under two days another (a meter left on), and a plausible one a third. */
 function plausibility(startText: string, endText: string, order: DateOrder): number {
   const start = parseTime(startText, order);
   if (!start) return 0;
   const elapsedMs = (parseTime(endText, order)?.clockMs ?? Infinity) - start.clockMs;
-  if (elapsedMs >= 0 && elapsedMs <= MAX_TRIP_SECONDS * 1000) return 3;
-  return Math.abs(elapsedMs) < 2 * DAY_MS ? 2 : 1;
+  if (elapsedMs >= 0 && elapsedMs <= maxTripSeconds * 1000) return 3;
+  return Math.abs(elapsedMs) < 2 * dayMs ? 2 : 1;
 }
 
 /**
@@ -40,7 +40,7 @@ export async function inferDateOrder(
         ambiguous = { line: row.line, text: start };
       }
     }
-    if (Math.abs(points.mdy - points.dmy) >= DECISIVE_LEAD) break;
+    if (Math.abs(points.mdy - points.dmy) >= decisiveLead) break;
   }
   // Few write the year first in two digits, so that order never wins a tie.
   if (points.ymd > Math.max(points.mdy, points.dmy)) return 'ymd';

@@ -3,11 +3,11 @@ import { finished } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { InputError } from '../../../schemas/input-error.js';
 
-const MAX_LINE_CHARS = 1 << 20;
-const SNIFF_BYTES = 512;
+const maxLineChars = 1 << 20;
+const sniffBytes = 512;
 
 /** Ends a line that the file stops in the middle of, so that its last value cannot pass for a whole one. */
-const CUT_MARK = '\uFFFD';
+const cutMark = '\uFFFD';
 
 const otherFormats: readonly (readonly [magic: string, advice: string])[] = [
   ['PK\x03\x04', 'a zip archive or an Excel workbook. Unpack it, or save it as CSV'],
@@ -42,8 +42,8 @@ export async function* readLines(path: string, warn: (message: string) => void):
       const end = text.endsWith('\r') ? text.length - 1 : text.length;
       const lines = text.slice(0, end).split(/\r\n|\n|\r/);
       rest = (lines.pop() ?? '') + text.slice(end);
-      if (rest.length > MAX_LINE_CHARS) {
-        throw new InputError(`${path} has a line of over ${MAX_LINE_CHARS} characters, so it is not CSV.`);
+      if (rest.length > maxLineChars) {
+        throw new InputError(`${path} has a line of over ${maxLineChars} characters, so it is not CSV.`);
       }
       yield lines;
     }
@@ -51,7 +51,7 @@ export async function* readLines(path: string, warn: (message: string) => void):
     throw explain(path, error);
   }
   if (rest.endsWith('\r')) yield [rest.slice(0, -1)];
-  else if (rest !== '') yield [isCutShort ? rest + CUT_MARK : rest];
+  else if (rest !== '') yield [isCutShort ? rest + cutMark : rest];
 }
 
 function explain(path: string, error: unknown): unknown {
@@ -65,7 +65,7 @@ function explain(path: string, error: unknown): unknown {
 async function peek(source: Bytes): Promise<[head: Buffer, all: Bytes]> {
   const chunks = source[Symbol.asyncIterator]();
   let head: Buffer = Buffer.alloc(0);
-  while (head.length < SNIFF_BYTES) {
+  while (head.length < sniffBytes) {
     const next = await chunks.next();
     if (next.done) break;
     head = Buffer.concat([head, next.value]);

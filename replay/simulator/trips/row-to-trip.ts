@@ -2,12 +2,12 @@ import { distanceMeters, type Point } from '../../../geo/distance.js';
 import type { Field } from './columns.js';
 import type { Row } from './rows.js';
 import type { Layout } from './table.js';
-import { DAY_MS, instantMs, parseTime, type DateOrder, type FileTime } from './times.js';
+import { dayMs, instantMs, parseTime, type DateOrder, type FileTime } from './times.js';
 import type { SkipReason, Trip } from './trip.js';
 import { cleanCell, parseDegrees, parseDuration, parsePoint } from './values.js';
 
-export const MAX_TRIP_SECONDS = 3 * 3600;
-const MAX_METERS_PER_SECOND = 200 / 3.6;
+export const maxTripSeconds = 3 * 3600;
+const maxMetersPerSecond = 200 / 3.6;
 
 export interface RowRules {
   readonly dateOrder?: DateOrder;
@@ -67,8 +67,8 @@ export function rowToTrip(row: Row, layout: Layout, rules: RowRules): Trip | Ski
   if (Number.isNaN(durationSeconds))
     return unreadable(texts.end ? `the end time "${texts.end}"` : 'the duration');
   if (durationSeconds <= 0) return { reason: 'noDuration' };
-  if (durationSeconds > MAX_TRIP_SECONDS) return { reason: 'tooLong' };
-  if (distanceMeters(pickup, dropoff) > MAX_METERS_PER_SECOND * durationSeconds) return { reason: 'tooFast' };
+  if (durationSeconds > maxTripSeconds) return { reason: 'tooLong' };
+  if (distanceMeters(pickup, dropoff) > maxMetersPerSecond * durationSeconds) return { reason: 'tooFast' };
 
   const { utcOffsetMinutes } = start;
   return { startMs: instantMs(start), utcOffsetMinutes, durationSeconds, pickup, dropoff, line: row.line };
@@ -77,7 +77,7 @@ export function rowToTrip(row: Row, layout: Layout, rules: RowRules): Trip | Ski
 function secondsBetween(start: FileTime, texts: TimeTexts, rules: RowRules): number {
   const end = parseTime(texts.end, rules.dateOrder);
   const elapsedMs = end ? elapsedBetween(start, end) : NaN;
-  return (elapsedMs < 0 && texts.sharesDate ? elapsedMs + DAY_MS : elapsedMs) / 1000;
+  return (elapsedMs < 0 && texts.sharesDate ? elapsedMs + dayMs : elapsedMs) / 1000;
 }
 
 /** The most exact measure that the row has, since published times are often rounded. NaN if it has none. */

@@ -5,7 +5,7 @@ export interface Row {
   readonly cells: readonly string[];
 }
 
-const MAX_LINES_PER_ROW = 50;
+const maxLinesPerRow = 50;
 
 /**
  * Groups lines into rows. A CSV parser alone would let one stray quote swallow the rest of the file,
@@ -52,7 +52,7 @@ export class RowSplitter {
   /** In lines: 0 if its quotes are malformed, and undefined if it needs lines not read yet. */
   private quotedRowLength(lines: readonly string[], at: number): number | undefined {
     let text = lines[at] ?? '';
-    for (let length = 1; length <= MAX_LINES_PER_ROW; length++) {
+    for (let length = 1; length <= maxLinesPerRow; length++) {
       if (this.wellFormed.test(text)) return length;
       if (!this.endsInsideQuotes.test(text)) return 0;
       if (at + length === lines.length) return undefined;

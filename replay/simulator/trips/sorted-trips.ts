@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { readTrips, type TripFileOptions } from './read-trips.js';
 import type { RowCounts, Trip } from './trip.js';
 
-const NUMBERS_PER_TRIP = 8;
-const BYTES_PER_TRIP = NUMBERS_PER_TRIP * Float64Array.BYTES_PER_ELEMENT;
+const numbersPerTrip = 8;
+const bytesPerTrip = numbersPerTrip * Float64Array.BYTES_PER_ELEMENT;
 
 /** A file's trips by start time, and by line where they tie. It may be iterated any number of times. */
 export interface SortedTrips extends Iterable<Trip> {
@@ -69,13 +69,10 @@ class Spill {
   }
 
   addRun(trips: readonly Trip[]): void {
-    const numbers = new Float64Array(trips.length * NUMBERS_PER_TRIP);
+    const numbers = new Float64Array(trips.length * numbersPerTrip);
     trips.forEach(({ startMs, utcOffsetMinutes, durationSeconds, pickup, dropoff, line }, index) => {
       const times = [startMs, utcOffsetMinutes ?? NaN, durationSeconds];
-      numbers.set(
-        [...times, pickup.lat, pickup.lng, dropoff.lat, dropoff.lng, line],
-        index * NUMBERS_PER_TRIP,
-      );
+      numbers.set([...times, pickup.lat, pickup.lng, dropoff.lat, dropoff.lng, line], index * numbersPerTrip);
     });
     writeFileSync(this.file, numbers);
     this.runs++;
@@ -94,19 +91,13 @@ class Spill {
   private *readRun(run: number): Generator<Trip> {
     // The runs share one run's worth of buffer, however many they are.
     const tripsPerRead = Math.ceil(this.tripsPerRun / this.runs);
-    const numbers = new Float64Array(tripsPerRead * NUMBERS_PER_TRIP);
+    const numbers = new Float64Array(tripsPerRead * numbersPerTrip);
     for (let index = 0; index < this.tripsPerRun; index++) {
       const slot = index % tripsPerRead;
       if (slot === 0) {
-        readSync(
-          this.file,
-          numbers,
-          0,
-          numbers.byteLength,
-          (run * this.tripsPerRun + index) * BYTES_PER_TRIP,
-        );
+        readSync(this.file, numbers, 0, numbers.byteLength, (run * this.tripsPerRun + index) * bytesPerTrip);
       }
-      const at = (field: number): number => numbers[slot * NUMBERS_PER_TRIP + field] ?? NaN;
+      const at = (field: number): number => numbers[slot * numbersPerTrip + field] ?? NaN;
       yield {
         startMs: at(0),
         utcOffsetMinutes: Number.isNaN(at(1)) ? null : at(1),

@@ -3,9 +3,9 @@ import { matchHeader, type ColumnOverrides, type Columns, type HeaderMatch } fro
 import { readLines } from './lines.js';
 import { RowSplitter, type Row } from './rows.js';
 
-const SEPARATORS = [',', ';', '\t', '|'];
-const MAX_TITLE_LINES = 100;
-const MAX_HEADER_CHARS = 20_000;
+const separators = [',', ';', '\t', '|'];
+const maxTitleLines = 100;
+const maxHeaderChars = 20_000;
 
 export interface Layout {
   readonly columns: Columns;
@@ -28,7 +28,7 @@ export async function* readTable(
   let line = 0;
   for await (let lines of readLines(path, warn)) {
     for (let at = 0; !splitter && at < lines.length; at++) {
-      if (++line > MAX_TITLE_LINES) throw noHeader(path, best);
+      if (++line > maxTitleLines) throw noHeader(path, best);
       best = better(best, lines[at] ?? '', overrides);
       if (!best || best.missing.length > 0) continue;
       const headerLines = best.hasHeader ? 1 : 0;
@@ -49,8 +49,8 @@ function better(
   if (line.trim() === '') return best;
   const score = ({ missing, columns, header }: Candidate): number =>
     (missing.length === 0 ? 100 : 0) + Object.keys(columns).length + Math.min(header.length, 99) / 100;
-  for (const separator of SEPARATORS) {
-    const header = new RowSplitter(separator).split([line.slice(0, MAX_HEADER_CHARS)], true)[0]?.cells ?? [];
+  for (const separator of separators) {
+    const header = new RowSplitter(separator).split([line.slice(0, maxHeaderChars)], true)[0]?.cells ?? [];
     const match = matchHeader(header, overrides);
     const startName = header[match.columns.start ?? match.columns.startDate ?? 0] ?? '';
     const candidate = { ...match, header, separator, hasHeader: !/\d:\d\d|\d{5}/.test(startName) };

@@ -7,20 +7,20 @@ export interface FileTime {
   readonly utcOffsetMinutes: number | null;
 }
 
-export const DAY_MS = 86_400_000;
-const MAX_TIME_CHARS = 80;
-const SPREADSHEET_EPOCH_MS = Date.UTC(1899, 11, 30);
-const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
-const ZONE_HOURS: Readonly<Record<string, number>> = {
+export const dayMs = 86_400_000;
+const maxTimeChars = 80;
+const spreadsheetEpochMs = Date.UTC(1899, 11, 30);
+const months = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
+const zoneHours: Readonly<Record<string, number>> = {
   ...{ z: 0, utc: 0, gmt: 0, cet: 1, cest: 2 },
   ...{ est: -5, edt: -4, cst: -6, cdt: -5, mst: -7, mdt: -6, pst: -8, pdt: -7 },
 };
 
-const TIME_OF_DAY = new RegExp(
+const timeOfDay = new RegExp(
   String.raw`(?:^|[\st_,:-])(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,:](\d{1,9}))?)?\s*(?:([ap])\.?\s?m\.?)?` +
-    String.raw`\s*(${Object.keys(ZONE_HOURS).join('|')})?\s*(?:([+-])(\d\d?):?(\d\d)?)?(?=$|[\s,[])`,
+    String.raw`\s*(${Object.keys(zoneHours).join('|')})?\s*(?:([+-])(\d\d?):?(\d\d)?)?(?=$|[\s,[])`,
 );
-const NUMERIC_DATE = /^(\d{1,4})([-/. ]) ?(\d{1,2})\2 ?(\d{1,4})\.?$/;
+const numericDate = /^(\d{1,4})([-/. ]) ?(\d{1,2})\2 ?(\d{1,4})\.?$/;
 
 /** The instant, taking a time without a zone as UTC. */
 export function instantMs(time: FileTime): number {
@@ -34,7 +34,7 @@ export function needsDateOrder(text: string): boolean {
 
 /** Reads a date and time in any common spelling. Undefined if it is none, or names no real moment. */
 export function parseTime(cell: string, order: DateOrder | undefined): FileTime | undefined {
-  if (cell.length > MAX_TIME_CHARS) return undefined;
+  if (cell.length > maxTimeChars) return undefined;
   const text = cell
     .toLowerCase()
     .replace(/^(\d{4})(\d\d)(\d\d)[t ]?(\d\d)(\d\d)(\d\d)/, '$1-$2-$3 $4:$5:$6')
@@ -42,26 +42,26 @@ export function parseTime(cell: string, order: DateOrder | undefined): FileTime 
     .replace(/:(\d\d:\d\d:\d\d) /, ' $1 ');
   if (/^\d+(?:[.,]\d+)?$/.test(text) && !/^\d{8}$/.test(text)) return fromNumber(text);
 
-  const time = TIME_OF_DAY.exec(text);
-  const dayMs = parseDate(time ? text.replace(time[0], ' ') : text, order);
-  if (dayMs === undefined) return undefined;
-  if (!time) return { clockMs: dayMs, utcOffsetMinutes: null };
+  const time = timeOfDay.exec(text);
+  const dateMs = parseDate(time ? text.replace(time[0], ' ') : text, order);
+  if (dateMs === undefined) return undefined;
+  if (!time) return { clockMs: dateMs, utcOffsetMinutes: null };
 
   const [, h, m, s = '0', fraction = '0', half, zone, sign, offsetHours, offsetMinutes = '0'] = time;
   const hours = half ? (Number(h) % 12) + (half === 'p' ? 12 : 0) : Number(h);
   const seconds = hours * 3600 + Number(m) * 60 + Number(`${s}.${fraction}`);
   if (Number(h) > 24 || Number(m) > 59 || Number(s) > 60 || seconds > 86_400) return undefined;
-  let offset = zone ? (ZONE_HOURS[zone] ?? 0) * 60 : null;
+  let offset = zone ? (zoneHours[zone] ?? 0) * 60 : null;
   if (sign) offset = (sign === '-' ? -1 : 1) * (Number(offsetHours) * 60 + Number(offsetMinutes));
   if (Math.abs(offset ?? 0) > 14 * 60) return undefined;
-  return { clockMs: dayMs + Math.round(seconds * 1000), utcOffsetMinutes: offset };
+  return { clockMs: dateMs + Math.round(seconds * 1000), utcOffsetMinutes: offset };
 }
 
 /** A spreadsheet's day number, or an epoch time in seconds or any of its thousandths. Size tells which. */
 function fromNumber(text: string): FileTime | undefined {
   const value = Number(text.replace(',', '.'));
   if (value > 25_569 && value < 73_051) {
-    return { clockMs: SPREADSHEET_EPOCH_MS + Math.round(value * 86_400) * 1000, utcOffsetMinutes: null };
+    return { clockMs: spreadsheetEpochMs + Math.round(value * 86_400) * 1000, utcOffsetMinutes: null };
   }
   const perSecond = [1, 1e3, 1e6, 1e9].find((unit) => value / unit > 3e8 && value / unit < 4.2e9);
   return perSecond ? { clockMs: Math.round((value / perSecond) * 1000), utcOffsetMinutes: 0 } : undefined;
@@ -72,7 +72,7 @@ function parseDate(raw: string, order: DateOrder | undefined): number | undefine
     .replace(/\[[^[]*\]|\([^(]*\)|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?|\bat\b|\bof\b|,/g, ' ')
     .trim()
     .replace(/^(\d{4})(\d\d)(\d\d)$/, '$1-$2-$3');
-  const numeric = NUMERIC_DATE.exec(text);
+  const numeric = numericDate.exec(text);
   if (numeric) {
     const [, first = '', , second = '', third = ''] = numeric;
     if (first.length === 4 || order === 'ymd') return dayStartMs(first, Number(second), third);
@@ -80,7 +80,7 @@ function parseDate(raw: string, order: DateOrder | undefined): number | undefine
     return order === 'dmy' ? dayStartMs(third, Number(second), first) : undefined;
   }
   const parts = text.replace(/(?<=\d)(?:st|nd|rd|th)\b/, '').match(/\d+|[a-z]+/g) ?? [];
-  const month = MONTHS.findIndex((name) => parts.some((part) => part.startsWith(name))) + 1;
+  const month = months.findIndex((name) => parts.some((part) => part.startsWith(name))) + 1;
   const [first, second] = parts.filter((part) => /^\d/.test(part));
   if (parts.length !== 3 || !first || !second) return undefined;
   return first.length === 4 ? dayStartMs(first, month, second) : dayStartMs(second, month, first);
