@@ -3,6 +3,7 @@ import { parseDocument } from 'yaml';
 import { InputError } from '../../schemas/input-error.js';
 import { parseSettings } from '../../schemas/settings-validation.js';
 import type { Settings } from '../../schemas/settings.js';
+import { decodeText } from '../../schemas/text.js';
 
 const maxDocumentBytes = 16 * 1024 * 1024;
 
@@ -12,17 +13,11 @@ const reasons: Record<string, string> = {
   EISDIR: 'it is a folder',
 };
 
-/** Windows editors save UTF-16 or add a byte order mark, and old Macs end lines with CR alone. */
-function decodeText(bytes: Buffer): string {
-  const mark = bytes.length >= 2 ? bytes.readUInt16BE(0) : 0;
-  const encoding = mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8';
-  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
-}
-
 export async function readText(path: string): Promise<string> {
   try {
     if ((await stat(path)).size > maxDocumentBytes) throw new Error('it is over 16 MiB');
-    return decodeText(await readFile(path));
+    // Old Macs end lines with CR alone, which the YAML parser does not take.
+    return decodeText(await readFile(path)).replace(/\r\n?/g, '\n');
   } catch (error) {
     const { code = '', message } = error as NodeJS.ErrnoException;
     throw new InputError(`${path} cannot be read: ${reasons[code] ?? message}.`);

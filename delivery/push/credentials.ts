@@ -1,14 +1,14 @@
 import { createPrivateKey, type KeyObject } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { InputError } from '../../schemas/input-error.js';
+import { decodeText } from '../../schemas/text.js';
 import { errorText } from '../../streams/dead-letters.js';
 
 export async function readKeyFile(path: string, key: string): Promise<string> {
   const bytes = await readFile(path).catch((error: unknown) => {
     throw new InputError(`${key} cannot be read: ${errorText(error)}`);
   });
-  const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
-  return new TextDecoder(isUtf16 ? 'utf-16le' : 'utf-8').decode(bytes).trim();
+  return decodeText(bytes).trim();
 }
 
 export function privateKeyOf(pem: string): KeyObject | null {

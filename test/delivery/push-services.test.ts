@@ -175,6 +175,8 @@ describe('FCM', () => {
       const service = await open(Buffer.from(`\ufeff${JSON.stringify(account)}\r\n`, encoding));
       expect(await senderFor(service)()).toEqual(delivered);
     }
+    const bigEndian = Buffer.from(`\ufeff${JSON.stringify(account)}`, 'utf16le').swap16();
+    expect(await senderFor(await open(bigEndian))()).toEqual(delivered);
     await expect(open('{"project_info": {}}')).rejects.toThrow('it has no private_key');
   });
 });

@@ -1,21 +1,26 @@
 import { createReadStream } from 'node:fs';
+import { pipeline } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { InputError } from '../../../schemas/input-error.js';
+import { decodingStream } from '../../../schemas/text.js';
 
 const maxLineChars = 1 << 20;
-const sniffBytes = 512;
 
 /** Ends a line that the file stops in the middle of, so that its last value cannot pass for a whole one. */
 const cutMark = '\uFFFD';
 
+/** No value holds a NUL, but unmarked UTF-16 has one beside each letter. A run of them is damage. */
+const loneNul = /(?<!\0)\0(?!\0)/g;
+
+/** How each begins once decoded, when a byte that is not UTF-8 has become U+FFFD. */
 const otherFormats: readonly (readonly [magic: string, advice: string])[] = [
   ['PK\x03\x04', 'a zip archive or an Excel workbook. Unpack it, or save it as CSV'],
-  ['\xD0\xCF\x11\xE0', 'an Excel workbook. Save it as CSV'],
+  ['\uFFFD\uFFFD\x11', 'an Excel workbook. Save it as CSV'],
   ['PAR1', 'a Parquet file. Convert it to CSV'],
   ['BZh9', 'compressed with bzip2. Unpack it, or use gzip'],
-  ['\xFD7zXZ', 'compressed with xz. Unpack it, or use gzip'],
-  ['\x28\xB5\x2F\xFD', 'compressed with zstd. Unpack it, or use gzip'],
+  ['\uFFFD7zXZ', 'compressed with xz. Unpack it, or use gzip'],
+  ['(\uFFFD/\uFFFD', 'compressed with zstd. Unpack it, or use gzip'],
   ['version https://git-lfs', 'a Git LFS pointer. Fetch the data with `git lfs pull`'],
 ];
 
@@ -30,14 +35,20 @@ type Bytes = AsyncIterable<Buffer>;
 /** The lines of a text file in batches, whatever its encoding and line ends, and whether gzipped or not. */
 export async function* readLines(path: string, warn: (message: string) => void): AsyncGenerator<string[]> {
   let rest = '';
+  let isFirst = true;
   let isCutShort = false;
   const noteCut = (): void => {
     isCutShort = true;
     warn(`${path} is cut short. Only the rows before the cut were read.`);
   };
   try {
-    for await (const chunk of decode(path, unzip(createReadStream(path), noteCut))) {
-      const text = rest + chunk;
+    // A failure anywhere in the pipeline is thrown by the loop.
+    const chunks = pipeline(unzip(createReadStream(path), noteCut), decodingStream(), () => undefined);
+    for await (const chunk of chunks as AsyncIterable<string>) {
+      const other = isFirst && otherFormats.find(([magic]) => chunk.startsWith(magic));
+      if (other) throw new InputError(`${path} is ${other[1]}.`);
+      isFirst = false;
+      const text = rest + chunk.replace(loneNul, '');
       // A final CR waits for the next chunk, which may start with its LF.
       const end = text.endsWith('\r') ? text.length - 1 : text.length;
       const lines = text.slice(0, end).split(/\r\n|\n|\r/);
@@ -61,11 +72,11 @@ function explain(path: string, error: unknown): unknown {
   return new InputError(`Cannot read ${path}: ${cause ?? error.message}.`);
 }
 
-/** Shows the first bytes without using them up, so that a pipe can be read too. */
+/** Shows the first two bytes without using them up, so that a pipe can be read too. */
 async function peek(source: Bytes): Promise<[head: Buffer, all: Bytes]> {
   const chunks = source[Symbol.asyncIterator]();
   let head: Buffer = Buffer.alloc(0);
-  while (head.length < sniffBytes) {
+  while (head.length < 2) {
     const next = await chunks.next();
     if (next.done) break;
     head = Buffer.concat([head, next.value]);
@@ -108,23 +119,4 @@ async function* unzip(source: Bytes, onCutShort: () => void): AsyncGenerator<Buf
   } finally {
     gunzip.destroy();
   }
-}
-
-async function* decode(path: string, source: Bytes): AsyncGenerator<string> {
-  const [head, bytes] = await peek(source);
-  const start = head.toString('latin1');
-  const decoder = new TextDecoder(encodingOf(start));
-  for await (const chunk of bytes) {
-    const other = chunk === head && otherFormats.find(([magic]) => start.startsWith(magic));
-    if (other) throw new InputError(`${path} is ${other[1]}.`);
-    yield decoder.decode(chunk, { stream: true });
-  }
-  yield decoder.decode();
-}
-
-/** Code pages need no case of their own: numbers and dates read the same in them as in UTF-8. */
-function encodingOf(start: string): string {
-  if (start.startsWith('\xFF\xFE') || /^([^\0]\0){4}/.test(start)) return 'utf-16le';
-  if (start.startsWith('\xFE\xFF') || /^(\0[^\0]){4}/.test(start)) return 'utf-16be';
-  return 'utf-8';
 }
