@@ -1,3 +1,6 @@
+import { LRUCache } from 'lru-cache';
+import { DateTime, Settings } from 'luxon';
+
 export const dateOrders = ['mdy', 'dmy', 'ymd'] as const;
 export type DateOrder = (typeof dateOrders)[number];
 
@@ -10,17 +13,24 @@ export interface FileTime {
 export const dayMs = 86_400_000;
 const maxTimeChars = 80;
 const spreadsheetEpochMs = Date.UTC(1899, 11, 30);
-const months = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
+// Luxon reads no abbreviations of zones.
 const zoneHours: Readonly<Record<string, number>> = {
   ...{ z: 0, utc: 0, gmt: 0, cet: 1, cest: 2 },
   ...{ est: -5, edt: -4, cst: -6, cdt: -5, mst: -7, mdt: -6, pst: -8, pdt: -7 },
 };
 
+// Luxon has no optional parts and no leap second, and it drops the microseconds that are rounded here.
 const timeOfDay = new RegExp(
   String.raw`(?:^|[\st_,:-])(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,:](\d{1,9}))?)?\s*(?:([ap])\.?\s?m\.?)?` +
     String.raw`\s*(${Object.keys(zoneHours).join('|')})?\s*(?:([+-])(\d\d?):?(\d\d)?)?(?=$|[\s,[])`,
 );
-const numericDate = /^(\d{1,4})([-/. ]) ?(\d{1,2})\2 ?(\d{1,4})\.?$/;
+const filler = /\[[^[]*\]|\([^(]*\)|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?|\bat\b|\bof\b|,/g;
+const dateFormats = { mdy: 'M d yy', dmy: 'd M yy', ymd: 'yy M d' };
+const english = { locale: 'en-US', zone: 'utc' };
+Settings.twoDigitCutoffYear = 69;
+
+/** Luxon is slow, but a file has few days. */
+const knownDates = new LRUCache<string, number>({ max: 10_000 });
 
 /** The instant, taking a time without a zone as UTC. */
 export function instantMs(time: FileTime): number {
@@ -43,8 +53,10 @@ export function parseTime(cell: string, order: DateOrder | undefined): FileTime 
   if (/^\d+(?:[.,]\d+)?$/.test(text) && !/^\d{8}$/.test(text)) return fromNumber(text);
 
   const time = timeOfDay.exec(text);
-  const dateMs = parseDate(time ? text.replace(time[0], ' ') : text, order);
-  if (dateMs === undefined) return undefined;
+  const date = time ? text.replace(time[0], ' ') : text;
+  const dateMs = knownDates.get(`${order} ${date}`) ?? parseDate(date, order);
+  knownDates.set(`${order} ${date}`, dateMs);
+  if (Number.isNaN(dateMs)) return undefined;
   if (!time) return { clockMs: dateMs, utcOffsetMinutes: null };
 
   const [, h, m, s = '0', fraction = '0', half, zone, sign, offsetHours, offsetMinutes = '0'] = time;
@@ -67,29 +79,15 @@ function fromNumber(text: string): FileTime | undefined {
   return perSecond ? { clockMs: Math.round((value / perSecond) * 1000), utcOffsetMinutes: 0 } : undefined;
 }
 
-function parseDate(raw: string, order: DateOrder | undefined): number | undefined {
-  const text = raw
-    .replace(/\[[^[]*\]|\([^(]*\)|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?|\bat\b|\bof\b|,/g, ' ')
-    .trim()
-    .replace(/^(\d{4})(\d\d)(\d\d)$/, '$1-$2-$3');
-  const numeric = numericDate.exec(text);
-  if (numeric) {
-    const [, first = '', , second = '', third = ''] = numeric;
-    if (first.length === 4 || order === 'ymd') return dayStartMs(first, Number(second), third);
-    if (order === 'mdy') return dayStartMs(third, Number(first), second);
-    return order === 'dmy' ? dayStartMs(third, Number(second), first) : undefined;
-  }
-  const parts = text.replace(/(?<=\d)(?:st|nd|rd|th)\b/, '').match(/\d+|[a-z]+/g) ?? [];
-  const month = months.findIndex((name) => parts.some((part) => part.startsWith(name))) + 1;
-  const [first, second] = parts.filter((part) => /^\d/.test(part));
-  if (parts.length !== 3 || !first || !second) return undefined;
-  return first.length === 4 ? dayStartMs(first, month, second) : dayStartMs(second, month, first);
-}
-
-function dayStartMs(yearText: string, month: number, dayText: string): number | undefined {
-  let year = Number(yearText);
-  if (yearText.length === 2) year += year < 70 ? 2000 : 1900;
-  if (year < 1900 || year > 2200 || month < 1 || month > 12) return undefined;
-  const ms = Date.UTC(year, month - 1, Number(dayText));
-  return dayText.length <= 2 && new Date(ms).getUTCDate() === Number(dayText) ? ms : undefined;
+/** The start of the day, or NaN. Luxon gets the bare parts, with a month's name cut short and put second. */
+function parseDate(raw: string, order: DateOrder | undefined): number {
+  const text = raw.replace(filler, ' ').replace(/^\s*(\d{4})(\d\d)(\d\d)\s*$/, '$1 $2 $3');
+  const names = text.replace(/(?<=\d)(?:st|nd|rd|th)\b/, '').match(/(?<![a-z])[a-z]{1,3}/g) ?? [];
+  const [first = '', ...others] = text.match(names[0] ? /\d+/g : /[^-/.\s]+/g) ?? [];
+  const format =
+    first.length === 4 ? dateFormats.ymd : names[0] ? dateFormats.dmy : order && dateFormats[order];
+  if (!format) return NaN;
+  const parts = [first, ...names, ...others].join(' ');
+  const date = DateTime.fromFormat(parts, names[0] ? format.replace('M', 'MMM') : format, english);
+  return date.year >= 1900 && date.year <= 2200 ? date.toMillis() : NaN;
 }
