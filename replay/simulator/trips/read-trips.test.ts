@@ -41,6 +41,12 @@ test.each<[string, string | Uint8Array]>([
   ['with a BOM', `\uFEFF${clean}`],
   ['in UTF-16 with tabs', utf16(`\uFEFF${clean.replaceAll(',', '\t')}`)],
   ['in big-endian UTF-16 with no BOM, gzipped', gzipSync(utf16(clean).swap16())],
+  ['in little-endian UTF-16 with no BOM', utf16(clean.replaceAll('\n', '\r\n'))],
+  [
+    'in big-endian UTF-16 with typographic minus signs',
+    utf16(`\uFEFF${clean.replaceAll(',-', ',−')}`).swap16(),
+  ],
+  ['with a title that names a charset', `<meta charset="koi8-r">\n${clean.replaceAll(',-', ',−')}`],
   ['in a code page', Buffer.from(`${header},société\n${row},café`, 'latin1')],
   ['with mixed line ends and blank rows', `${header}\n\r\n,,,,,\r${row},,\r\n\x1a`],
   ['with semicolons and decimal commas', clean.replaceAll(',', ';').replaceAll('.', ',')],
@@ -55,6 +61,11 @@ test.each<[string, string | Uint8Array]>([
   ['with title rows', `sep=,\n"Trips, March\n\n${clean}`],
   ['with comments and a repeated header', `# export\n${header}\n# part 2\n${clean}`],
   ['with a note over several lines', `note,${header}\n"a ""b"",\r\nc",${row}`],
+  ['with a bare quote beside a quoted cell', `size,note,${header}\n5" tall,"a, b",${row}`],
+  [
+    'with tabs, quotes and an empty cell',
+    `a\tb\t${header.replaceAll(',', '\t')}\n"x\ty"\t\t${row.replaceAll(',', '\t')}`,
+  ],
   ['with typographic minus signs', clean.replaceAll(',-', ',−')],
   ['with compass letters', clean.replace(places, '40.75 N,73.99 W,40.76°N,73.98°W')],
   [
@@ -101,6 +112,10 @@ test.each([
   'Sunday, March 20th, 2016 at 7:05 p.m.',
   'Sun Mar 20 19:05:00 UTC 2016',
   '2016 Mar 20 07:05:00 PM',
+  '20Mar2016:19:05:00',
+  'Sun. 20160320 19h05',
+  '2016-03-20 19:04:60',
+  '2016-03-20 19:04:59.9996',
   '20160320190500',
   '2016-03-20 19:05:00-04',
   '1458500700',
@@ -108,6 +123,24 @@ test.each([
   '42449.79513889',
 ])('%s is five past seven in the evening', (text) => {
   expect(parseTime(text, 'mdy')?.clockMs).toBe(trip.startMs);
+});
+
+test('a date is read in the order asked for, whatever was asked before', () => {
+  const orders = ['mdy', 'dmy', 'ymd', undefined] as const;
+  expect(orders.map((order) => parseTime('10/11/12', order)?.clockMs)).toEqual([
+    Date.UTC(2012, 9, 11),
+    Date.UTC(2012, 10, 10),
+    Date.UTC(2010, 10, 12),
+    undefined,
+  ]);
+});
+
+test.each([
+  ['1 Sept. 69', Date.UTC(2069, 8, 1)],
+  ['1 September 70', Date.UTC(1970, 8, 1)],
+  ['1899-09-01', undefined],
+])('the year of %s is kept within bounds', (text, clockMs) => {
+  expect(parseTime(text, undefined)?.clockMs).toBe(clockMs);
 });
 
 test.each(['2016-02-30 10:00', '2016-03-20 25:00', '2016-03-20 19:0', '19:05', '12', 'soon'])(
@@ -157,6 +190,19 @@ test('each skipped row is counted under one reason, and the limits themselves ar
 test('a stray quote costs no other row', async () => {
   const { trips } = await read(`${header},note\n${row},"5 stars\n${row},ok\n${row},"fine"\n${row},"open`);
   expect(trips.map(({ line }) => line)).toEqual([2, 3, 4, 5]);
+});
+
+test.each([
+  [50, 1],
+  [51, 2],
+])('a note over %i lines makes %i row(s)', async (lines, rows) => {
+  const { counts } = await read(`${header},note\n${row},"a${'\n'.repeat(lines - 1)}b"`);
+  expect(counts).toMatchObject({ rows, trips: 1 });
+});
+
+test('a coordinate that ends in a run of NULs is unreadable', async () => {
+  const { counts } = await read(`${clean}${row.slice(0, -2)}\0\0\0`);
+  expect(counts).toEqual({ rows: 2, trips: 1, skipped: { unreadable: 1 } });
 });
 
 test('a row that stops inside a coordinate is unreadable', async () => {
@@ -239,6 +285,9 @@ test.each<[RegExp, string | Uint8Array, TripFileOptions?]>([
   [/no column "when"/, clean, { columns: { start: 'when' } }],
   [/Parquet/, 'PAR1\0\0\0'],
   [/Excel/, 'PK\x03\x04\0\0'],
+  [/Excel workbook. Save/, Buffer.from('d0cf11e0a1b11ae1', 'hex')],
+  [/with xz/, Buffer.from('fd377a585a00', 'hex')],
+  [/with zstd/, Buffer.from('28b52ffd2400', 'hex')],
   [/not CSV/, '{"trips": []}'],
   [/line of over/, 'x'.repeat(3 << 20)],
   [/gzip data is damaged/, gzipSync(clean).fill(0xff, 12, 30)],
