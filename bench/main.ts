@@ -6,7 +6,7 @@ import { cpus, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { compileInto } from './harness/compile.js';
 
-const rows = ['ingest', 'ingest-cluster', 'streams', 'nearest', 'offer', 'scale', 'crowd', 'hours'];
+const rows = ['ingest', 'ingest-cluster', 'streams', 'nearest', 'offer', 'scale', 'crowd', 'hours', 'start'];
 
 const asked = process.argv.slice(2);
 const unknown = asked.find((name) => !rows.includes(name));

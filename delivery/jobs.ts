@@ -1,9 +1,10 @@
 import type { Codec } from '../schemas/codec.js';
 import { topics } from '../schemas/topics.js';
+import type { DeliveryJob } from '../schemas/types.generated.js';
 import { deadLetter, deadLetterHeaders, stopsReader } from '../streams/dead-letters.js';
 import type { LogRecord, NewRecord } from '../streams/log/log.js';
 import { consumerOf, type DeliveryEvent, type Destination } from './destination.js';
-import type { IntakeRecord, DeliveryJob } from './queue/queue.js';
+import type { IntakeRecord } from './queue/queue.js';
 
 export type Origin = Pick<LogRecord, 'topic' | 'partition' | 'offset' | 'key' | 'value'>;
 

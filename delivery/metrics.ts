@@ -1,8 +1,8 @@
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
+import type { DeliveryJob } from '../schemas/types.generated.js';
 import type { AttemptResult } from './destination.js';
 import {
   type Health,
-  type DeliveryJob,
   oldestPendingSeconds,
   type DeliveryOutcome,
   type DestinationReport,

@@ -1,10 +1,11 @@
 import { setMaxListeners } from 'node:events';
+import type { DeliveryJob } from '../schemas/types.generated.js';
 import { Backoff } from '../streams/backoff.js';
 import { errorText } from '../streams/dead-letters.js';
 import { Breaker } from './breaker.js';
 import type { AttemptResult, DestinationContext } from './destination.js';
 import { deadLetterOf, eventOf, originOfJob } from './jobs.js';
-import type { DeliveryJob, Lease } from './queue/queue.js';
+import type { Lease } from './queue/queue.js';
 
 /** This process's own intake wakes the workers. Polling finds due retries, and other processes' jobs. */
 const pollMs = 200;

@@ -18,7 +18,7 @@ interface KnownType {
 
 /** How to read one schema id, or why it cannot be read. */
 type SchemaResolution =
-  | { readonly type: KnownType; readonly resolver?: object }
+  | { readonly type: KnownType; readonly written?: avro.Type; readonly resolver?: object }
   | { readonly type?: undefined; readonly problem: string; readonly unknownName?: string };
 
 /** A registered record that only a newer release can read. Its reader must stop, not dead-letter it. */
@@ -40,14 +40,14 @@ function schemaIdOf(value: Buffer | null): number | null {
 
 /** Avro in the Confluent wire format: a zero byte, the schema's id, then the record. */
 export class Codec {
-  private readonly readings = new Map<number, SchemaResolution>();
+  private readonly resolutions = new Map<number, SchemaResolution>();
   private scratch = Buffer.allocUnsafe(65_536);
 
   private constructor(
     private readonly registry: SchemaRegistry,
     private readonly types: ReadonlyMap<string, KnownType>,
   ) {
-    for (const type of types.values()) this.readings.set(type.id, { type });
+    for (const type of types.values()) this.resolutions.set(type.id, { type });
   }
 
   /** Registers every schema of the catalogue. After this, writing never needs the registry. */
@@ -98,10 +98,10 @@ export class Codec {
 
   /** Fetches the schemas that `decode` needs for these records. Throws while the registry is away. */
   async prepare(records: readonly { readonly value: Buffer | null }[]): Promise<void> {
-    if (this.readings.size > maxCachedIds) this.forgetUnreadableIds();
+    if (this.resolutions.size > maxCachedIds) this.forgetUnreadableIds();
     for (const record of records) {
       const id = schemaIdOf(record.value);
-      if (id !== null && !this.readings.has(id)) this.readings.set(id, await this.resolve(id));
+      if (id !== null && !this.resolutions.has(id)) this.resolutions.set(id, await this.resolve(id));
     }
   }
 
@@ -112,14 +112,14 @@ export class Codec {
     if (value === null) throw new Error('The record has no value.');
     const id = schemaIdOf(value);
     if (id === null) throw new Error('The value is not in the Confluent wire format.');
-    const reading = this.readings.get(id) ?? { problem: `Schema ${id} has not been fetched.` };
-    if (!reading.type) {
-      if (reading.unknownName === undefined || !this.belongsOn(topic, reading.unknownName)) {
-        throw new Error(reading.problem);
+    const resolution = this.resolutions.get(id) ?? { problem: `Schema ${id} has not been fetched.` };
+    if (!resolution.type) {
+      if (resolution.unknownName === undefined || !this.belongsOn(topic, resolution.unknownName)) {
+        throw new Error(resolution.problem);
       }
-      throw new NewerSchemaError(`${reading.problem} A newer release wrote it: upgrade this process.`);
+      throw new NewerSchemaError(`${resolution.problem} A newer release wrote it: upgrade this process.`);
     }
-    const { type, resolver } = reading;
+    const { type, resolver } = resolution;
     if (!topic.types.includes(type.name)) throw new Error(`A ${type.name} does not belong on ${topic.name}.`);
     const quick = type.fast && !resolver && tryDecode(type.fast, value, headerBytes);
     if (quick) return quick as Message;
@@ -128,6 +128,15 @@ export class Codec {
     const message = decoded.value as { type: string };
     message.type = type.name;
     return message;
+  }
+
+  /** One of our own values as the release that wrote `sample` would have written it, if they are of one type. */
+  inSchemaOf(sample: Buffer | null, value: Buffer | null): Buffer | null {
+    const theirs = this.resolutions.get(schemaIdOf(sample) ?? 0);
+    const ours = this.resolutions.get(schemaIdOf(value) ?? 0);
+    if (!sample || !value || !theirs?.type || !theirs.written || theirs.type !== ours?.type) return value;
+    const message: unknown = ours.type.avro.decode(value, headerBytes, ours.resolver).value;
+    return Buffer.concat([sample.subarray(0, headerBytes), theirs.written.toBuffer(message)]);
   }
 
   private typeNamed(name: string): KnownType {
@@ -142,7 +151,9 @@ export class Codec {
     try {
       const written = parseSchema(text);
       const type = [...this.types.values()].find((known) => known.fullName === written.name);
-      if (type) return { type, resolver: type.avro.createResolver(written) };
+      // Where only docs or marks differ, the bytes are the same, and the fast reader serves.
+      if (type?.avro.equals(written)) return { type, written };
+      if (type) return { type, written, resolver: type.avro.createResolver(written) };
       return { problem: `Schema ${id} is of the unknown type ${written.name}.`, unknownName: written.name };
     } catch (error) {
       return { problem: `Schema ${id} cannot be read: ${(error as Error).message}` };
@@ -157,6 +168,6 @@ export class Codec {
   }
 
   private forgetUnreadableIds(): void {
-    for (const [id, reading] of this.readings) if (!reading.type) this.readings.delete(id);
+    for (const [id, resolution] of this.resolutions) if (!resolution.type) this.resolutions.delete(id);
   }
 }

@@ -1,6 +1,11 @@
+import { knownValuesOf } from './avro-files.js';
+import { driverDefaults } from './fields.js';
 import type { Actor, Driver, Ride, Vehicle } from './types.generated.js';
 
 export type RideStatus = Ride['status'];
+
+export const rideStatuses = knownValuesOf('Ride', 'status') as RideStatus[];
+export const driverStatuses = knownValuesOf('Driver', 'status') as Driver['status'][];
 
 /** What a ride asks of a car. */
 export type Needs = Pick<Ride, 'vehicleClass' | 'seats' | 'features'>;
@@ -27,13 +32,11 @@ export function suits(vehicle: Vehicle, needs: Needs): boolean {
 /** The state of a driver who has never sent a command. */
 export function newDriver(id: string): Driver {
   return {
+    ...driverDefaults,
     id,
     version: 0,
     status: 'offline',
     vehicle: defaultVehicle,
-    position: null,
-    offer: null,
-    rideId: null,
     offlineAfterRide: false,
   };
 }

@@ -1,21 +1,31 @@
 // Entities as JSON, the same over HTTP, sockets and webhooks.
-import type { Driver, DriverPosition, Offer, Ride } from './types.generated.js';
+import { type AvroField, type AvroRecord, type AvroType, shapeOf } from './avro-files.js';
+import type * as Avro from './types.generated.js';
 
-type WithIsoTimes<T> = {
-  readonly [K in keyof T]: K extends `${string}At` | 'at'
-    ? null extends T[K]
-      ? string | null
-      : string
-    : T[K];
+export type RideJson = Avro.RideJson;
+export type OfferJson = Avro.OfferJson;
+export type DriverJson = Avro.DriverJson;
+
+interface ComputedField extends AvroField {
+  readonly valueAt: (record: never, nowMs: number) => unknown;
+}
+
+/** By record, what its JSON has besides its own fields. */
+const computedFields: Readonly<Record<string, readonly ComputedField[]>> = {
+  Offer: [
+    {
+      name: 'expiresInMs',
+      type: 'double',
+      doc: "Count down from this, since a phone's clock may be wrong.",
+      valueAt: ({ status, expiresAt }: Avro.Offer, nowMs) =>
+        status === 'offered' ? Math.max(0, expiresAt - nowMs) : 0,
+    },
+  ],
 };
 
-export type RideJson = WithIsoTimes<Ride>;
-export type OfferJson = WithIsoTimes<Offer> & { readonly expiresInMs: number };
-export type PositionJson = WithIsoTimes<DriverPosition>;
-export type DriverJson = Omit<Driver, 'position' | 'offer'> & {
-  readonly position: PositionJson | null;
-  readonly offer: OfferJson | null;
-};
+export function jsonFieldsOf({ name, fields }: AvroRecord): readonly (AvroField | ComputedField)[] {
+  return [...fields, ...(computedFields[name] ?? [])];
+}
 
 export function isoTime(timeMs: number): string;
 export function isoTime(timeMs: number | null): string | null;
@@ -23,39 +33,38 @@ export function isoTime(timeMs: number | null): string | null {
   return timeMs === null ? null : new Date(timeMs).toISOString();
 }
 
-export function rideJson(ride: Ride): RideJson {
-  return {
-    ...ride,
-    pickupAt: isoTime(ride.pickupAt),
-    requestedAt: isoTime(ride.requestedAt),
-    searchStartedAt: isoTime(ride.searchStartedAt),
-    matchedAt: isoTime(ride.matchedAt),
-    arrivedAt: isoTime(ride.arrivedAt),
-    startedAt: isoTime(ride.startedAt),
-    endedAt: isoTime(ride.endedAt),
+type Present = (value: never, nowMs: number) => unknown;
+
+/** Only declared fields are shown: one that a later release stored may not be for this caller's eyes. */
+function recordPresenter(record: AvroRecord): Present {
+  const fields = jsonFieldsOf(record).map((field) => {
+    const present = presenterOf(field.type);
+    const own = (value: Record<string, never>, nowMs: number): unknown =>
+      present(value[field.name] as never, nowMs);
+    return { name: field.name, valueAt: 'valueAt' in field ? field.valueAt : own };
+  });
+  return (value, nowMs) => {
+    const json: Record<string, unknown> = {};
+    for (const { name, valueAt } of fields) json[name] = valueAt(value, nowMs);
+    return json;
   };
 }
 
-/** `expiresInMs` lets a phone with a wrong clock count down. */
-export function offerJson(offer: Offer, nowMs: number): OfferJson {
-  return {
-    ...offer,
-    pickupAt: isoTime(offer.pickupAt),
-    searchStartedAt: isoTime(offer.searchStartedAt),
-    offeredAt: isoTime(offer.offeredAt),
-    expiresAt: isoTime(offer.expiresAt),
-    expiresInMs: offer.status === 'offered' ? Math.max(0, offer.expiresAt - nowMs) : 0,
-  };
+function presenterOf(type: AvroType): Present {
+  const shape = shapeOf(type);
+  if (shape.kind === 'record') return recordPresenter(shape.record);
+  if (shape.kind === 'time') return (timeMs: number) => isoTime(timeMs);
+  if (!('of' in shape)) return (value) => value;
+  const present = presenterOf(shape.of);
+  if (shape.kind === 'nullable') return (value, nowMs) => (value === null ? null : present(value, nowMs));
+  if (shape.kind === 'list') return (items: never[], nowMs) => items.map((item) => present(item, nowMs));
+  return (map: Record<string, never>, nowMs) =>
+    Object.fromEntries(Object.entries(map).map(([key, item]) => [key, present(item, nowMs)]));
 }
 
-export function positionJson({ lat, lng, at }: DriverPosition): PositionJson {
-  return { lat, lng, at: isoTime(at) };
-}
-
-export function driverJson(driver: Driver, nowMs: number): DriverJson {
-  return {
-    ...driver,
-    position: driver.position && positionJson(driver.position),
-    offer: driver.offer && offerJson(driver.offer, nowMs),
-  };
-}
+export const rideJson = presenterOf('Ride') as (ride: Avro.Ride) => RideJson;
+export const offerJson = presenterOf('Offer') as (offer: Avro.Offer, nowMs: number) => OfferJson;
+export const positionJson = presenterOf('DriverPosition') as (
+  position: Avro.DriverPosition,
+) => Avro.DriverPositionJson;
+export const driverJson = presenterOf('Driver') as (driver: Avro.Driver, nowMs: number) => DriverJson;

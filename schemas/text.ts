@@ -1,12 +1,11 @@
 import { decodeBuffer, DecodeStream } from 'encoding-sniffer';
 
-// Only a byte order mark outranks this label. A mere default would yield to a <meta charset> in the text.
-const utf8UnlessMarked = { transportLayerEncodingLabel: 'utf-8' };
+// Only a byte order mark outranks such a label. A mere default would yield to a <meta charset> in the text.
 
 export function decodeText(bytes: Buffer): string {
-  return decodeBuffer(bytes, utf8UnlessMarked);
+  return decodeBuffer(bytes, { transportLayerEncodingLabel: 'utf-8' });
 }
 
-export function decodingStream(): DecodeStream {
-  return new DecodeStream(utf8UnlessMarked);
+export function decodingStream(unlessMarked = 'utf-8'): DecodeStream {
+  return new DecodeStream({ transportLayerEncodingLabel: unlessMarked });
 }

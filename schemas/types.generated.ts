@@ -865,6 +865,318 @@ export interface StartRide {
   readonly reason: string | null;
 }
 
+/** An offer whose answer a ride waits for. */
+export interface AwaitedOffer {
+  /** The driver. */
+  readonly driverId: string;
+  /** How long the driver has to answer. */
+  readonly ttlMs: number;
+  /** Null until the task has read its own note. */
+  readonly reapAtMs: number | null;
+}
+
+/** One event on its way to one destination. */
+export interface DeliveryJob {
+  /** The destination, topic, partition and offset. */
+  readonly id: string;
+  /** When the log appended the record that made this job. */
+  readonly timeMs: number;
+  /** The event's own record, also after a redrive. */
+  readonly origin: JobOrigin;
+  /** Attempts used up. */
+  readonly failedAttempts: number;
+}
+
+/** A ride that waits for a proposal. */
+export interface Demand {
+  /** The ride. */
+  readonly rideId: string;
+  /** The attempt that waits. */
+  readonly attempt: number;
+  /** The market whose rules apply. */
+  readonly marketId: string;
+  /** Where to collect the rider. */
+  readonly pickup: Point;
+  /** The class asked for, or null for any. */
+  readonly vehicleClass: string | null;
+  /** Seats needed. */
+  readonly seats: number;
+  /** Features that the car must have. */
+  readonly features: readonly string[];
+  /** Drivers who must not be proposed. */
+  readonly barred: readonly string[];
+  /** When the ride first began to search. */
+  readonly waitingSince: number;
+}
+
+/** A driver as its task keeps it. It also has the Driver's fields that are marked as stored. */
+export interface DriverRecord {
+  /** The offer that is open or, until the ride answers, claimed. */
+  readonly offerId: string | null;
+  /** Set while a ride holds the driver. */
+  readonly lock: Lock | null;
+  /** Smoothed share of offers accepted, from 0 to 1. */
+  readonly acceptanceRate: number;
+  /** When the driver last came online or ended a ride. */
+  readonly idleSince: number;
+  /** The driver's opaque id. */
+  readonly id: string;
+  /** Rises with every change. Keep the highest. */
+  readonly version: number;
+  /** Only commands and offers change it, never silence or a heartbeat. */
+  readonly status: 'offline' | 'available' | 'offered' | 'busy';
+  /** The car in use. */
+  readonly vehicle: Vehicle;
+  /** Whether the driver goes offline when the ride ends. */
+  readonly offlineAfterRide: boolean;
+}
+
+/** A driver who had a ride and lost it. */
+export interface FormerDriver {
+  /** The driver. */
+  readonly driverId: string;
+  /** The attempt on which the driver had it. */
+  readonly attempt: number;
+  /** As that driver last saw it. */
+  readonly ride: Ride;
+}
+
+/** What a street hail's ride is to be made from. */
+export interface Hail {
+  /** The market whose rules apply. */
+  readonly marketId: string;
+  /** The driver's position, if known. */
+  readonly pickup: Point | null;
+  /** The class of the driver's car. */
+  readonly vehicleClass: string;
+  /** When the driver was locked. */
+  readonly hailedAt: number;
+}
+
+/** Why a driver is kept out of matching: the proposal that is on its way. */
+export interface Hold {
+  /** The ride. */
+  readonly rideId: string;
+  /** The attempt that the proposal is for. */
+  readonly attempt: number;
+}
+
+/** An entry of a list of ids, or the span of that list. */
+export interface IdSlot {
+  /** Set in an entry. */
+  readonly value: string | null;
+  /** Set in the span. */
+  readonly span: LedgerSpan | null;
+}
+
+/** A record of the log, as a delivery job holds it. */
+export interface JobOrigin {
+  /** Its topic. */
+  readonly topic: string;
+  /** Its partition. */
+  readonly partition: number;
+  /** Its offset. */
+  readonly offset: number;
+  /** Its key. */
+  readonly key: string | null;
+  /** Its value, in base64. */
+  readonly value: string | null;
+}
+
+/** The latest of a run of fixes that the car could not have reached. */
+export interface JumpRun {
+  /** Latitude in degrees, WGS 84. */
+  readonly lat: number;
+  /** Longitude in degrees, WGS 84. */
+  readonly lng: number;
+  /** The device's clock, in epoch milliseconds. */
+  readonly ts: number | null;
+  /** The server's clock. */
+  readonly receivedAtMs: number;
+  /** How long the run is. */
+  readonly run: number;
+  /** How many at its end agree. */
+  readonly agreeing: number;
+}
+
+/** The first of a run of fixes that came out of order. */
+export interface LateRun {
+  /** The device's clock, in epoch milliseconds. */
+  readonly ts: number;
+  /** The server's clock. */
+  readonly receivedAtMs: number;
+}
+
+/** The numbers that a list's entries lie between. */
+export interface LedgerSpan {
+  /** Of the oldest entry. */
+  readonly first: number;
+  /** For the entry to come. */
+  readonly next: number;
+}
+
+/** A ride's entry in one person's list. */
+export interface Listing {
+  /** The role and the id. */
+  readonly person: string;
+  /** Its number in the list. */
+  readonly entry: number;
+}
+
+/** Holds a driver from the accept or the hail onwards. Only the ride can lift it. */
+export interface Lock {
+  /** The ride. */
+  readonly rideId: string;
+  /** The attempt that was accepted, or 0 for a hail. */
+  readonly attempt: number;
+  /** Whether the ride has answered. */
+  readonly confirmed: boolean;
+  /** For a street hail, until it is confirmed. */
+  readonly hail: Hail | null;
+}
+
+/** An offer or a street hail, kept for a day so that a repeated command gets its first answer. */
+export interface OfferOrHail {
+  /** The driver. */
+  readonly driverId: string;
+  /** Null for a hail. */
+  readonly offer: Offer | null;
+  /** Null for an offer. */
+  readonly hailedRideId: string | null;
+  /** Its number in the driver's list. */
+  readonly entry: number;
+}
+
+/** What an idempotency key was first used for. */
+export interface RequestKey {
+  /** The ride that it made. */
+  readonly rideId: string;
+  /** Digest of the request. */
+  readonly fingerprint: string;
+}
+
+/** Something that has ended, and is kept for a day. */
+export interface Retired {
+  /** Its key in its store. */
+  readonly id: string;
+  /** When it goes. */
+  readonly forgetAtMs: number;
+}
+
+/** An entry of the queue of what has ended, or the span of that queue. */
+export interface RetiredSlot {
+  /** Set in an entry. */
+  readonly value: Retired | null;
+  /** Set in the span. */
+  readonly span: LedgerSpan | null;
+}
+
+/** A ride as its task keeps it. */
+export interface RideRecord {
+  /** As last published. */
+  readonly ride: Ride;
+  /** Only ever rises, so a message for an abandoned attempt can never match again. */
+  readonly attempt: number;
+  /** Set exactly while the ride is searching. */
+  readonly search: Search | null;
+  /** When the ride first began to search. */
+  readonly waitingSince: number | null;
+  /** Drivers who must not be proposed. */
+  readonly barred: readonly string[];
+  /** Drivers who had the ride and lost it. */
+  readonly formerDrivers: readonly FormerDriver[];
+  /** Offers hold the rider's places, so erasure must find them. */
+  readonly offerIds: readonly string[];
+  /** Its key in requestKeys. */
+  readonly requestKey: string | null;
+  /** Where it stands in ridesByPerson. */
+  readonly listings: readonly Listing[];
+}
+
+/** One run of attempts under one deadline. */
+export interface Search {
+  /** The attempt that began it. */
+  readonly firstAttempt: number;
+  /** Null until the task has read its own note. */
+  readonly deadlineMs: number | null;
+  /** The offer that is out. */
+  readonly offer: AwaitedOffer | null;
+}
+
+/** The business rules in force in a task. */
+export interface StoredSettings {
+  /** Rises with every change. */
+  readonly version: number;
+  /** The settings, as they came. */
+  readonly settingsJson: string;
+  /** The H3 resolution of shards. */
+  readonly shardResolution: number;
+}
+
+/** A request or a driver that counts towards surge. */
+export interface SurgeSample {
+  /** Where it was last seen, as an H3 cell at resolution 9. */
+  readonly cell: string;
+  /** When. */
+  readonly seenAt: number;
+}
+
+/** One surge cell's window. */
+export interface SurgeState {
+  /** The market whose rules apply. */
+  readonly marketId: string;
+  /** Requests for each driver. */
+  readonly smoothedRatio: number;
+  /** Requests in the window at the last slide. */
+  readonly demand: number;
+  /** When the cell last had a request. */
+  readonly lastRequestAt: number;
+}
+
+/** A raw position with its time on both clocks. */
+export interface TimedPoint {
+  /** Latitude in degrees, WGS 84. */
+  readonly lat: number;
+  /** Longitude in degrees, WGS 84. */
+  readonly lng: number;
+  /** The device's clock, in epoch milliseconds. */
+  readonly ts: number | null;
+  /** The server's clock. */
+  readonly receivedAtMs: number;
+}
+
+/** What the GPS filter remembers of one driver. Its point is the best position. */
+export interface Track {
+  /** Latitude in degrees, WGS 84. */
+  readonly lat: number;
+  /** Longitude in degrees, WGS 84. */
+  readonly lng: number;
+  /** The expected squared error, in square metres. */
+  readonly variance: number;
+  /** Server time of the last sign of life. */
+  readonly seenAtMs: number;
+  /** The last fix taken. */
+  readonly last: TimedPoint;
+  /** The silence before the latest delivery, which bounds the time between its undated fixes. */
+  readonly silenceMs: number;
+  /** The latest of a run of jumps. */
+  readonly rival: JumpRun | null;
+  /** The first of a run of fixes dated before the last. */
+  readonly late: LateRun | null;
+}
+
+/** A driver's track, and where the car is shown. */
+export interface TrackedPosition {
+  /** What the GPS filter remembers. */
+  readonly track: Track;
+  /** The H3 cell of the position, at resolution 9. */
+  readonly cell: string;
+  /** The partitions of cells that were last told of this car. */
+  readonly halo: readonly number[];
+  /** The radius that gave that halo, or 0 for a car that is not shown. */
+  readonly haloMeters: number;
+}
+
 export type RidesMessage =
   | AssignDriver
   | CancelRide
@@ -902,3 +1214,295 @@ export type DriversMessage =
   | SettingsChanged;
 
 export type CellsMessage = DemandOpened | DemandWithdrawn | SupplyFrame | Tick | SettingsChanged;
+
+/** Every record, by name. */
+export interface Records {
+  readonly DemandOpened: DemandOpened;
+  readonly DemandWithdrawn: DemandWithdrawn;
+  readonly SupplyFrame: SupplyFrame;
+  readonly Actor: Actor;
+  readonly Candidate: Candidate;
+  readonly Car: Car;
+  readonly Driver: Driver;
+  readonly DriverPosition: DriverPosition;
+  readonly Fix: Fix;
+  readonly Heartbeat: Heartbeat;
+  readonly Offer: Offer;
+  readonly Point: Point;
+  readonly Pricing: Pricing;
+  readonly Refusal: Refusal;
+  readonly ReplyAddress: ReplyAddress;
+  readonly Ride: Ride;
+  readonly Supply: Supply;
+  readonly Vehicle: Vehicle;
+  readonly Deployment: Deployment;
+  readonly DeviceToken: DeviceToken;
+  readonly Erasure: Erasure;
+  readonly Reply: Reply;
+  readonly SettingsChanged: SettingsChanged;
+  readonly Tick: Tick;
+  readonly AcceptOffer: AcceptOffer;
+  readonly ConfirmRide: ConfirmRide;
+  readonly DeclineOffer: DeclineOffer;
+  readonly DriverConnected: DriverConnected;
+  readonly DriverDisconnected: DriverDisconnected;
+  readonly EraseDriver: EraseDriver;
+  readonly ExpireOffer: ExpireOffer;
+  readonly ForgetOffer: ForgetOffer;
+  readonly HailRide: HailRide;
+  readonly HeartbeatFrame: HeartbeatFrame;
+  readonly OpenOffer: OpenOffer;
+  readonly ReleaseDriver: ReleaseDriver;
+  readonly SetDriverStatus: SetDriverStatus;
+  readonly DriverEvent: DriverEvent;
+  readonly HeartbeatEvent: HeartbeatEvent;
+  readonly OfferEvent: OfferEvent;
+  readonly RideEvent: RideEvent;
+  readonly SurgeEvent: SurgeEvent;
+  readonly AssignDriver: AssignDriver;
+  readonly CancelRide: CancelRide;
+  readonly CompleteRide: CompleteRide;
+  readonly DriverClaimed: DriverClaimed;
+  readonly DriverErased: DriverErased;
+  readonly DriverProposed: DriverProposed;
+  readonly EraseRider: EraseRider;
+  readonly MarkArrived: MarkArrived;
+  readonly MarkNoShow: MarkNoShow;
+  readonly OfferFailed: OfferFailed;
+  readonly OfferNoted: OfferNoted;
+  readonly RequestRide: RequestRide;
+  readonly RideHailed: RideHailed;
+  readonly SearchNoted: SearchNoted;
+  readonly StartRide: StartRide;
+  readonly AwaitedOffer: AwaitedOffer;
+  readonly DeliveryJob: DeliveryJob;
+  readonly Demand: Demand;
+  readonly DriverRecord: DriverRecord;
+  readonly FormerDriver: FormerDriver;
+  readonly Hail: Hail;
+  readonly Hold: Hold;
+  readonly IdSlot: IdSlot;
+  readonly JobOrigin: JobOrigin;
+  readonly JumpRun: JumpRun;
+  readonly LateRun: LateRun;
+  readonly LedgerSpan: LedgerSpan;
+  readonly Listing: Listing;
+  readonly Lock: Lock;
+  readonly OfferOrHail: OfferOrHail;
+  readonly RequestKey: RequestKey;
+  readonly Retired: Retired;
+  readonly RetiredSlot: RetiredSlot;
+  readonly RideRecord: RideRecord;
+  readonly Search: Search;
+  readonly StoredSettings: StoredSettings;
+  readonly SurgeSample: SurgeSample;
+  readonly SurgeState: SurgeState;
+  readonly TimedPoint: TimedPoint;
+  readonly Track: Track;
+  readonly TrackedPosition: TrackedPosition;
+}
+
+/** What each takes from a Ride or a Driver. */
+export interface SharedFields {
+  readonly RequestRide: 'pickup' | 'dropoff' | 'vehicleClass' | 'seats' | 'features' | 'pickupAt';
+  readonly Offer:
+    | 'marketId'
+    | 'pickup'
+    | 'dropoff'
+    | 'vehicleClass'
+    | 'seats'
+    | 'features'
+    | 'pickupAt'
+    | 'price'
+    | 'currency';
+  readonly DriverRecord: 'id' | 'version' | 'status' | 'vehicle' | 'offlineAfterRide';
+}
+
+/** Those that have a default. */
+export interface DefaultedFields {
+  readonly Ride:
+    | 'riderId'
+    | 'driverId'
+    | 'pickup'
+    | 'dropoff'
+    | 'vehicleClass'
+    | 'seats'
+    | 'features'
+    | 'pickupAt'
+    | 'price'
+    | 'fare'
+    | 'surgeMultiplier'
+    | 'searchStartedAt'
+    | 'matchedAt'
+    | 'arrivedAt'
+    | 'startedAt'
+    | 'endedAt'
+    | 'cancelledBy';
+  readonly Driver: 'position' | 'offer' | 'rideId';
+}
+
+/** What a rider asks for. */
+export type RideRequest = Pick<RequestRide, SharedFields['RequestRide']>;
+
+/** What a rider asks for, from request to end. */
+export interface RideJson {
+  /** Begins with the partition of the task that owns it. */
+  readonly id: string;
+  /** Rises with every change. Keep the highest. */
+  readonly version: number;
+  /** Where the ride is in its life. The last four are final. */
+  readonly status:
+    | 'scheduled'
+    | 'searching'
+    | 'matched'
+    | 'arrived'
+    | 'in_progress'
+    | 'completed'
+    | 'cancelled'
+    | 'no_driver'
+    | 'no_show';
+  /** Null for a street hail and for an erased rider. */
+  readonly riderId: string | null;
+  /** The assigned driver. Null until matched and for an erased driver. */
+  readonly driverId: string | null;
+  /** The market whose rules apply. */
+  readonly marketId: string;
+  /** Null after erasure, and for a street hail by a driver with no known position. */
+  readonly pickup: PointJson | null;
+  /** Null if no destination was given, and after erasure. */
+  readonly dropoff: PointJson | null;
+  /** The class asked for, or null for any. */
+  readonly vehicleClass: string | null;
+  /** Seats needed. */
+  readonly seats: number;
+  /** Features that the car must have. */
+  readonly features: readonly string[];
+  /** The booked time, or null for a ride wanted now. */
+  readonly pickupAt: string | null;
+  /** Fixed at the request, in minor units. Null without a dropoff. */
+  readonly price: number | null;
+  /** What was charged at completion, in minor units. */
+  readonly fare: number | null;
+  /** ISO 4217 code of price and fare. */
+  readonly currency: string;
+  /** The surge included in the price. */
+  readonly surgeMultiplier: number;
+  /** When the request was taken. */
+  readonly requestedAt: string;
+  /** When the latest search for a driver began. */
+  readonly searchStartedAt: string | null;
+  /** When the present driver was assigned. */
+  readonly matchedAt: string | null;
+  /** When the driver reached the pickup. */
+  readonly arrivedAt: string | null;
+  /** When the rider got in. */
+  readonly startedAt: string | null;
+  /** When the status became final. */
+  readonly endedAt: string | null;
+  /** The role that cancelled it. */
+  readonly cancelledBy: 'rider' | 'driver' | 'operator' | 'system' | null;
+}
+
+/** A place on Earth. */
+export interface PointJson {
+  /** Latitude in degrees, WGS 84. */
+  readonly lat: number;
+  /** Longitude in degrees, WGS 84. */
+  readonly lng: number;
+}
+
+/** One attempt to give one ride to one driver. */
+export interface OfferJson {
+  /** Begins with the partition of the task that owns it. */
+  readonly id: string;
+  /** Rises with every change. Keep the highest. */
+  readonly version: number;
+  /** The ride. */
+  readonly rideId: string;
+  /** Which of the ride's attempts this is, from 1. */
+  readonly attempt: number;
+  /** The driver. Null after erasure. */
+  readonly driverId: string | null;
+  /** Every status but offered is final. */
+  readonly status: 'offered' | 'accepted' | 'declined' | 'expired' | 'withdrawn';
+  /** The market whose rules apply. */
+  readonly marketId: string;
+  /** Null after erasure. */
+  readonly pickup: PointJson | null;
+  /** Null if no destination was given, and after erasure. */
+  readonly dropoff: PointJson | null;
+  /** The class asked for, or null for any. */
+  readonly vehicleClass: string | null;
+  /** Seats needed. */
+  readonly seats: number;
+  /** Features that the car must have. */
+  readonly features: readonly string[];
+  /** The booked time, or null for a ride wanted now. */
+  readonly pickupAt: string | null;
+  /** The ride's price in minor units. */
+  readonly price: number | null;
+  /** ISO 4217 code of the price. */
+  readonly currency: string;
+  /** Estimated time to the pickup. Null if the driver's position is unknown. */
+  readonly pickupEtaSeconds: number | null;
+  /** When the search that led to this offer began. */
+  readonly searchStartedAt: string;
+  /** When the offer opened. */
+  readonly offeredAt: string;
+  /** When it expires unless answered. */
+  readonly expiresAt: string;
+  /** Count down from this, since a phone's clock may be wrong. */
+  readonly expiresInMs: number;
+}
+
+/** A driver's state. */
+export interface DriverJson {
+  /** The driver's opaque id. */
+  readonly id: string;
+  /** Rises with every change. Keep the highest. */
+  readonly version: number;
+  /** Only commands and offers change it, never silence or a heartbeat. */
+  readonly status: 'offline' | 'available' | 'offered' | 'busy';
+  /** The car in use. */
+  readonly vehicle: VehicleJson;
+  /** The filtered position at this change, if fresh. Moving does not raise the version. */
+  readonly position: DriverPositionJson | null;
+  /** The open offer. */
+  readonly offer: OfferJson | null;
+  /** The ride that holds a busy driver. */
+  readonly rideId: string | null;
+  /** Whether the driver goes offline when the ride ends. */
+  readonly offlineAfterRide: boolean;
+}
+
+/** A driver's car. */
+export interface VehicleJson {
+  /** The vehicle class, which picks the tariff. */
+  readonly class: string;
+  /** Passenger seats. */
+  readonly seats: number;
+  /** What it offers, such as wheelchair access. */
+  readonly features: readonly string[];
+}
+
+/** Where a driver was last known to be. */
+export interface DriverPositionJson {
+  /** Latitude in degrees, WGS 84. */
+  readonly lat: number;
+  /** Longitude in degrees, WGS 84. */
+  readonly lng: number;
+  /** When the driver was last heard from, on the log's clock. */
+  readonly at: string;
+}
+
+/** A driver whom the matcher weighed for a ride. */
+export interface CandidateJson {
+  /** The driver. */
+  readonly driverId: string;
+  /** Straight distance to the pickup. */
+  readonly pickupMeters: number;
+  /** Estimated time to the pickup. */
+  readonly pickupEtaSeconds: number;
+  /** Pickup time adjusted for acceptance rate and fairness, in seconds. Lower is better. */
+  readonly cost: number;
+}

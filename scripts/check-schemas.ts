@@ -1,10 +1,10 @@
-// Fails unless today's topics and schemas are compatible, both ways, with every version in the record of
+// Fails unless today's topics, stores and schemas are compatible, both ways, with every version in the record of
 // releases, and are in it themselves. With --record, adds them to it. Lines are only ever appended.
 import { appendFileSync, readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { avroFiles } from '../schemas/avro-files.js';
 import { catalogue } from '../schemas/topics.js';
-import { type Contract, contractsOf, incompatibilities } from './schema-compatibility.js';
+import { type Contract, contractsOf, incompatibilities, nameOf } from './schema-compatibility.js';
 
 const { values: flags } = parseArgs({
   options: { record: { type: 'boolean' }, released: { type: 'string' } },
@@ -19,7 +19,7 @@ const problems = incompatibilities(
 );
 const unrecorded = current.filter((each) => !lines.includes(JSON.stringify(each)));
 if (problems.length === 0 && unrecorded.length > 0) {
-  const names = unrecorded.map((each) => ('topic' in each ? each.topic : each.record)).join(', ');
+  const names = unrecorded.map(nameOf).join(', ');
   if (flags.record) appendFileSync(path, unrecorded.map((each) => `${JSON.stringify(each)}\n`).join(''));
   else
     problems.push(

@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { type AvroRecord, avroFiles } from '../schemas/avro-files.js';
 import { catalogue, type TopicInfo } from '../schemas/topics.js';
-import { contractsOf, incompatibilities } from './schema-compatibility.js';
+import { topologies } from '../topologies/index.js';
+import { contractsOf, incompatibilities, storesOf } from './schema-compatibility.js';
 
 type Fields = AvroRecord['fields'];
 type Edit = (fields: Fields) => Fields;
@@ -51,6 +52,12 @@ test.each([
     adding({ type: 'int' }),
     /RideEvent can no longer read/,
   ],
+  [
+    'adding a required field to a stored value',
+    'Lock',
+    adding({ type: 'int' }),
+    /DriverRecord can no longer read/,
+  ],
   ['dropping a required field', 'RideEvent', dropping('id'), /cannot read the new RideEvent/],
   [
     'widening a number',
@@ -88,6 +95,21 @@ test('a topic or a record type cannot be removed', () => {
     'The topic rides.inbox no longer takes StartRide.',
     'The record StartRide was removed, but logs may still hold it.',
   ]);
+});
+
+test('a store or a timer cannot be renamed, nor a store made volatile or given other values', () => {
+  const { rides: store, ...others } = topologies.rides.stores;
+  const after = (change: object) => {
+    const stores = storesOf(Object.values({ ...topologies, rides: { ...topologies.rides, ...change } }));
+    return incompatibilities(today, contractsOf(catalogue, avroFiles, stores)).join('\n');
+  };
+  expect(after({ stores: { ...others, trips: store } })).toMatch('rides/rides was removed or renamed');
+  expect(after({ stores: { ...others, trips: { ...store, storedAs: 'rides' } } })).toBe('');
+  expect(after({ stores: { ...others, rides: { ...store, kind: 'volatile' } } })).toMatch('kept durably');
+  expect(after({ stores: { ...others, rides: others.requestKeys } })).toMatch(
+    'changed the type of its values',
+  );
+  expect(after({ timerHandlers: new Map() })).toMatch('rides/timers/bookingDue was removed');
 });
 
 test('the check records a compatible change when asked, and never an incompatible one', async () => {

@@ -11,27 +11,33 @@ import type {
   Table,
   Topic,
   Topology,
+  ValueType,
 } from './types.js';
 
-export function durableStore<V>(): StoreDefinition<Store<V>> {
-  return { kind: 'durable' };
+export function durableStore<V>(values: ValueType<V>): StoreDefinition<Store<V>> {
+  return { kind: 'durable', values };
 }
 
-export function residentStore<V>(): StoreDefinition<MemoryStore<V>>;
-export function residentStore<V, I extends StoreIndex<V>>(index: () => I): StoreDefinition<MemoryStore<V, I>>;
-export function residentStore(createIndex?: () => StoreIndex<never>): StoreDefinition {
-  return { kind: 'resident', createIndex };
+export function residentStore<V, I extends StoreIndex<V> | undefined = undefined>(
+  values: ValueType<V>,
+  createIndex?: () => I,
+): StoreDefinition<MemoryStore<V, I>> {
+  return { kind: 'resident', values, createIndex };
 }
 
-export function volatileStore<V>(): StoreDefinition<MemoryStore<V>>;
-export function volatileStore<V, I extends StoreIndex<V>>(index: () => I): StoreDefinition<MemoryStore<V, I>>;
-export function volatileStore(createIndex?: () => StoreIndex<never>): StoreDefinition {
-  return { kind: 'volatile', createIndex };
+export function volatileStore<V, I extends StoreIndex<V> | undefined = undefined>(
+  values: ValueType<V>,
+  createIndex?: () => I,
+): StoreDefinition<MemoryStore<V, I>> {
+  return { kind: 'volatile', values, createIndex };
 }
 
 /** A volatile store with a table of its own making, which is also its `index`. */
-export function tabledStore<V, T extends Table<V>>(createTable: () => T): StoreDefinition<MemoryStore<V, T>> {
-  return { kind: 'volatile', createTable };
+export function tabledStore<V, T extends Table<V>>(
+  values: ValueType<V>,
+  createTable: () => T,
+): StoreDefinition<MemoryStore<V, T>> {
+  return { kind: 'volatile', values, createTable };
 }
 
 function describe(built: Omit<Topology, 'describe'>): string {

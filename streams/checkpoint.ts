@@ -1,6 +1,6 @@
 import type { Change, LocalStore } from '../state/stores/local-store.js';
 
-/** The version of changelog entries, snapshots and local stores. */
+/** The version of changelogs and local stores. It rises only for a change that defaults cannot bridge. */
 export const stateFormat = 1;
 
 /** Written to the changelog with every commit, which saves a transaction the offset commit. */
@@ -9,6 +9,20 @@ export interface Checkpoint {
   /** The next inbox offset to handle. */
   readonly inboxOffset: number;
   readonly clockMs: number;
+  /** Missing if the first release wrote the checkpoint. */
+  readonly snapshots?: SnapshotProgress;
+}
+
+export interface SnapshotProgress {
+  /** The last whole snapshot that was finished. None of it lies before `offset` in the snapshot topic. */
+  readonly last: {
+    readonly offset: number;
+    readonly inboxOffset: number;
+    readonly clockMs: number;
+    readonly codeVersion: string;
+  } | null;
+  /** The input that must come before the next, so that snapshots never outweigh the inbox. */
+  readonly owedBytes: number;
 }
 
 /** Written to the local store with every batch: how much of which changelog it holds. */
@@ -28,13 +42,13 @@ export class NewerFormatError extends Error {
   override readonly name = 'NewerFormatError';
   readonly stopsReader = true;
 
-  constructor(what: string, format: number) {
-    super(`${what} has format ${format}, and this release reads up to ${stateFormat}: upgrade this process.`);
+  constructor(what: string, format: number, readable = stateFormat) {
+    super(`${what} has format ${format}, and this release reads up to ${readable}: upgrade this process.`);
   }
 }
 
-export function checkpointChange(inboxOffset: number, clockMs: number): Change {
-  return [checkpointKey, JSON.stringify({ format: stateFormat, inboxOffset, clockMs } satisfies Checkpoint)];
+export function checkpointChange(checkpoint: Omit<Checkpoint, 'format'>): Change {
+  return [checkpointKey, JSON.stringify({ format: stateFormat, ...checkpoint } satisfies Checkpoint)];
 }
 
 export function stampChange(stamp: Omit<LocalStamp, 'format'>): Change {

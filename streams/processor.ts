@@ -64,11 +64,7 @@ export class Processor {
       digest,
       observe: (observation) => void this.outbox.observations.push(observation),
     };
-    const stores = Object.entries(topology.stores).map(([name, { storedAs = name }]) => [
-      name,
-      this.state.stores[storedAs],
-    ]);
-    this.context = Object.assign(context, Object.fromEntries(stores) as object);
+    this.context = Object.assign(context, this.state.stores);
   }
 
   get nextDeadlineMs(): number {

@@ -1,7 +1,7 @@
 // A snapshot is a run of consecutive records on the task's partition of its snapshot topic. Each
 // holds a gzipped JSON list of [`store/key`, value] pairs, and the same label in its headers.
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { NewerFormatError, stateFormat } from './checkpoint.js';
+import { NewerFormatError } from './checkpoint.js';
 import type { LogRecord, NewRecord, TopicPartition } from './log/log.js';
 
 export interface SnapshotLabel {
@@ -11,6 +11,8 @@ export interface SnapshotLabel {
   readonly codeVersion: string;
   /** A refill is not exact, so replay must load the state afresh at each `start`. */
   readonly reason: 'start' | 'periodic';
+  /** If not, it lacks the durable stores, which are as the input before it left them. */
+  readonly isWhole: boolean;
 }
 
 export interface ChunkLabel extends SnapshotLabel {
@@ -19,10 +21,11 @@ export interface ChunkLabel extends SnapshotLabel {
   readonly last: boolean;
 }
 
+/** A release that knows only whole snapshots must refuse the other kind, not take it for all there is. */
+const formats = { whole: 1, partial: 2 };
 const chunkCharacters = 256 * 1024;
 
 export class SnapshotWriter {
-  bytes = 0;
   done = false;
   private chunk = 0;
 
@@ -44,18 +47,21 @@ export class SnapshotWriter {
       }
     }
     const value = gzipSync(`[${pairs.join(',')}]`, { level: 1 });
-    this.bytes += value.length;
-    const label: ChunkLabel = { ...this.label, chunk: this.chunk++, last: this.done };
-    const headers = { format: String(stateFormat), snapshot: JSON.stringify(label) };
+    const { isWhole, ...common } = this.label;
+    const label = { ...common, chunk: this.chunk++, last: this.done };
+    const headers = {
+      format: String(isWhole ? formats.whole : formats.partial),
+      snapshot: JSON.stringify(label),
+    };
     return { ...this.target, key: null, value, headers };
   }
 }
 
 /** Throws if the record is damaged. */
 export function chunkLabel({ headers }: LogRecord): ChunkLabel {
-  if (Number(headers.format) > stateFormat)
-    throw new NewerFormatError('The snapshot', Number(headers.format));
-  return JSON.parse(headers.snapshot ?? '') as ChunkLabel;
+  const format = Number(headers.format);
+  if (format > formats.partial) throw new NewerFormatError('The snapshot', format, formats.partial);
+  return { ...(JSON.parse(headers.snapshot ?? '') as ChunkLabel), isWhole: format !== formats.partial };
 }
 
 /** Throws if the record is damaged: gzip carries a checksum. */

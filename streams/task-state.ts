@@ -3,19 +3,28 @@ import { WriteBuffer } from '../state/stores/write-buffer.js';
 import { HeldStore } from './held-store.js';
 import { Journal } from './journal.js';
 import { TimerQueue } from './timers.js';
-import type { MemoryStore, Store, StoreDefinitions, StoreIndex, Table } from './types.js';
+import type {
+  MemoryStore,
+  Store,
+  StoreDefinition,
+  StoreDefinitions,
+  StoreIndex,
+  StoreKind,
+  ValueType,
+} from './types.js';
 
 const running = { load: (_key: string, undo: () => void): void => undo() };
 
 class DiskBackedStore<V> implements Store<V> {
   constructor(
     private readonly prefix: string,
+    private readonly values: ValueType<V>,
     private readonly buffer: WriteBuffer,
     private readonly journal: Journal,
   ) {}
 
   get(key: string): V | undefined {
-    return this.buffer.get(this.prefix + key) as V | undefined;
+    return this.buffer.get(this.prefix + key, this.values) as V | undefined;
   }
 
   put(key: string, value: V): void {
@@ -28,35 +37,54 @@ class DiskBackedStore<V> implements Store<V> {
 }
 
 const timerStoreName = 'timers';
+const timerStore: StoreDefinition = {
+  kind: 'resident',
+  values: { schema: 'long', read: Number },
+  createIndex: () => new TimerQueue(),
+};
+
+export const storeNameOf = (entryName: string): string => entryName.slice(0, entryName.indexOf('/'));
+const keyOf = (entryName: string): string => entryName.slice(entryName.indexOf('/') + 1);
 
 /** A task's stores and timers. Entries are named `store/key` on disk, in changelogs and in snapshots. */
 export class TaskState {
   readonly buffer: WriteBuffer;
-  /** By the names that stored keys begin with. */
+  /** By the names that handlers use. */
   readonly stores: Record<string, Store<unknown>> = {};
   readonly timers: MemoryStore<number, TimerQueue>;
-  private readonly held = new Map<string, HeldStore<unknown>>();
   readonly journal = new Journal();
+  /** These two are by the names that entries begin with. */
+  private readonly all = new Map<string, StoreDefinition & { readonly store: Store<unknown> }>();
+  private readonly held = new Map<string, HeldStore<unknown>>();
 
   constructor(
     definitions: StoreDefinitions,
     private readonly disk: LocalStore,
   ) {
     this.buffer = new WriteBuffer(disk);
-    for (const [usedAs, definition] of Object.entries(definitions)) {
-      const { kind, storedAs: name = usedAs, createIndex, createTable } = definition;
-      if (name === timerStoreName) throw new Error(`The store name "${name}" belongs to the runtime.`);
-      const onDisk = this.onDisk(name);
-      if (kind === 'durable') this.stores[name] = onDisk;
-      else
-        this.stores[name] = this.hold(
-          name,
-          createIndex?.(),
-          kind === 'resident' ? onDisk : null,
-          createTable?.(),
-        );
-    }
-    this.timers = this.hold(timerStoreName, new TimerQueue(), this.onDisk<number>(timerStoreName));
+    for (const [name, definition] of Object.entries(definitions))
+      this.stores[name] = this.open(definition.storedAs ?? name, definition);
+    if (this.all.has(timerStoreName))
+      throw new Error(`The store name "${timerStoreName}" belongs to the runtime.`);
+    this.timers = this.open(timerStoreName, timerStore) as MemoryStore<number, TimerQueue>;
+  }
+
+  get hasDurableStores(): boolean {
+    return this.all.size > this.held.size;
+  }
+
+  /** Undefined for an entry of a store that only another release has. */
+  kindOf(entryName: string): StoreKind | undefined {
+    return this.all.get(storeNameOf(entryName))?.kind;
+  }
+
+  get(entryName: string): unknown {
+    return this.all.get(storeNameOf(entryName))?.store.get(keyOf(entryName));
+  }
+
+  /** A stored entry as handlers would see it. */
+  parse(entryName: string, json: string): unknown {
+    return this.all.get(storeNameOf(entryName))?.values.read(JSON.parse(json));
   }
 
   /** Reads the resident stores and the timers from the disk. */
@@ -64,19 +92,19 @@ export class TaskState {
     for (const [name, store] of this.held) {
       if (!store.backing) continue;
       for await (const [key, json] of this.disk.scan(name)) this.load(key, json);
+      this.disk.keepScanQuick?.(name);
     }
   }
 
   /** Puts one stored entry in memory, if its store is held there. */
-  load(name: string, json: string): void {
-    const slash = name.indexOf('/');
-    this.held.get(name.slice(0, slash))?.load(name.slice(slash + 1), JSON.parse(json));
+  load(entryName: string, json: string): void {
+    this.held.get(storeNameOf(entryName))?.load(keyOf(entryName), this.parse(entryName, json));
   }
 
-  /** Everything, volatile stores included, as it is at this call. The buffer must be empty. */
-  capture(): AsyncIterableIterator<[key: string, json: string]> {
+  /** What is in memory as it is at this call and, if `isWhole`, the durable stores. The buffer must be empty. */
+  capture(isWhole = true): AsyncIterableIterator<[key: string, json: string]> {
     const inMemory = [...this.held].map(([name, store]) => ({ name, entries: store.unsorted() }));
-    const durable = Object.keys(this.stores).filter((name) => !this.held.has(name));
+    const durable = isWhole ? [...this.all.keys()].filter((name) => !this.held.has(name)) : [];
     const scans = durable.map((name) => this.disk.scan(name));
     return (async function* () {
       for (const { name, entries } of inMemory) {
@@ -92,25 +120,22 @@ export class TaskState {
       [...this.held.values()].map((store) => [store, store.backing && new Map(store.unsorted())]),
     );
     work();
-    for (const key of this.buffer.discard()) {
-      const slash = key.indexOf('/');
-      const store = this.held.get(key.slice(0, slash));
-      store?.load(key.slice(slash + 1), before.get(store)?.get(key.slice(slash + 1)));
+    for (const entryName of this.buffer.discard()) {
+      const store = this.held.get(storeNameOf(entryName));
+      store?.load(keyOf(entryName), before.get(store)?.get(keyOf(entryName)));
     }
   }
 
-  private onDisk<V>(name: string): Store<V> {
-    return new DiskBackedStore<V>(`${name}/`, this.buffer, this.journal);
-  }
-
-  private hold<V, I>(
-    name: string,
-    index: (I & StoreIndex<V>) | undefined,
-    backing: Store<V> | null,
-    table: Table<V> = new Map<string, V>(),
-  ): HeldStore<V, I> {
-    const store = new HeldStore<V, I>(table, index, backing, this.journal);
-    this.held.set(name, store);
+  private open(name: string, definition: StoreDefinition): Store<unknown> {
+    const { kind, values, createIndex, createTable } = definition;
+    let store: Store<unknown> = new DiskBackedStore(`${name}/`, values, this.buffer, this.journal);
+    if (kind !== 'durable') {
+      const index = createIndex?.() as StoreIndex<unknown> | undefined;
+      const table = createTable?.() ?? new Map<string, unknown>();
+      const held = new HeldStore(table, index, kind === 'resident' ? store : null, this.journal);
+      this.held.set(name, (store = held));
+    }
+    this.all.set(name, { ...definition, store });
     return store;
   }
 }

@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { add, runtimeContract } from '../test/contracts/runtime.js';
 import { scratchFolder, storesIn, taskBench } from '../test/support/task-bench.js';
 import { openEmbeddedLog } from './log/embedded/embedded-log.js';
@@ -88,4 +88,75 @@ test('snapshots come every ten minutes, but never outweigh the inbox', async () 
     await after(0, ...many),
     await after(9, ...many),
   ]).toEqual([2, 2, 3, 3]);
+});
+
+describe('a start', () => {
+  async function withDurableState() {
+    const { clock, now, log, bench } = await onVirtualClock();
+    const task = await bench.start({ now });
+    const keys = Array.from({ length: 900 }, (_, index) => `${index}`.padEnd(1000, '.'));
+    await bench.send(...keys.map((key) => ({ type: 'Count', key }) as const));
+    await bench.drain(task);
+    while (task.dueAtMs <= now()) await task.step(0);
+    await bench.send(...keys.map((key) => ({ type: 'Count', key }) as const));
+    await bench.drain(task);
+    await task.close();
+    const topic = `${bench.name}.snapshots`;
+    /** Starts a task, takes some steps and drops it. Gives the chunks that it wrote before and after starting. */
+    async function restart(options = {}, steps = 10) {
+      const from = log.endOffset(topic, 0);
+      const chunks = async () => (await bench.records(topic)).filter(({ offset }) => offset >= from).length;
+      const next = await bench.start({ now, ...options });
+      const atStart = await chunks();
+      for (let step = 0; step < steps; step++) await next.step(0);
+      await next.close();
+      return [atStart, (await chunks()) - atStart];
+    }
+    return { clock, log, bench, restart };
+  }
+
+  test('is one commit, however much is on disk, and no whole snapshot follows it', async () => {
+    const { restart } = await withDurableState();
+    expect([await restart(), await restart()]).toEqual([
+      [1, 0],
+      [1, 0],
+    ]);
+  });
+
+  test('by new code is followed by a whole snapshot, at each start until one is finished', async () => {
+    const { restart } = await withDurableState();
+    const newer = { codeVersion: 'newer' };
+    expect([await restart(newer, 2), await restart(newer), await restart(newer)]).toEqual([
+      [1, 2],
+      [1, 4],
+      [1, 0],
+    ]);
+  });
+
+  test.each(['snapshots', 'inbox'])(
+    'is followed by one if retention has cut the %s after the last',
+    async (cut) => {
+      const { log, bench, restart } = await withDurableState();
+      log.dropBefore({
+        topic: `${bench.name}.${cut}`,
+        partition: 0,
+        offset: log.endOffset(`${bench.name}.${cut}`, 0),
+      });
+      expect([await restart(), await restart()]).toEqual([
+        [1, 4],
+        [1, 0],
+      ]);
+    },
+  );
+
+  test('every few minutes does not put the periodic snapshot off', async () => {
+    const { clock, bench, restart } = await withDurableState();
+    const written = [];
+    for (let round = 0; round < 3; round++) {
+      clock.ms += 4 * 60_000;
+      await bench.send({ type: 'Count', key: 'a' }, { type: 'Ask', key: 'a' });
+      written.push((await restart())[1]);
+    }
+    expect(written).toEqual([0, 0, 4]);
+  });
 });

@@ -1,13 +1,13 @@
 import type { LocalStore } from '../state/stores/local-store.js';
-import { checkpointChange, readCheckpoint, stampChange } from './checkpoint.js';
+import { type Checkpoint, checkpointChange, readCheckpoint, stampChange } from './checkpoint.js';
 import { stopsReader } from './dead-letters.js';
 import { PositionLostError } from './log/errors.js';
-import type { Batch, NewRecord, Position, Reader, TopicPartition, Writer } from './log/log.js';
+import type { Batch, NewRecord, OffsetRange, Position, Reader, TopicPartition, Writer } from './log/log.js';
 import { changelogTopic, snapshotTopic } from './names.js';
 import { Processor, type ProcessorOptions, tick } from './processor.js';
 import { readRange } from './reading.js';
 import { restore, type RestoreOptions } from './restore.js';
-import { type SnapshotLabel, SnapshotWriter } from './snapshots.js';
+import { Snapshotter } from './snapshotter.js';
 import { Ticker } from './ticker.js';
 import type { Observation } from './types.js';
 
@@ -46,21 +46,19 @@ export class Task {
   private positionSavedAtMs = -Infinity;
   /** Committed, but not yet reported. */
   private unsavedOffset: number | null = null;
-  private snapshot: SnapshotWriter;
-  private bytesSinceSnapshot = 0;
 
   private constructor(
     private readonly options: TaskOptions,
     private readonly writer: Writer,
     private readonly disk: LocalStore,
     readonly processor: Processor,
+    private readonly snapshots: Snapshotter,
     from: Position,
   ) {
     this.inbox = { topic: from.topic, partition: from.partition };
     this.position = from.offset;
     this.ticker = new Ticker(options.log, this.inbox, options.codec.encode(tick), options.now);
     this.reader = options.log.openReader([from]);
-    this.snapshot = this.beginSnapshot('start');
   }
 
   static async start(options: TaskOptions): Promise<Task> {
@@ -75,9 +73,15 @@ export class Task {
       const checkpoint = readCheckpoint(disk);
       const processor = new Processor(options, disk, checkpoint?.clockMs ?? 0);
       await processor.state.loadResident();
-      const from = await resumeInbox(processor, checkpoint?.inboxOffset, options);
-      task = new Task(options, writer, disk, processor, from);
-      while (!task.snapshot.done) await task.commit();
+      const [inbox, snapshotRange] = await Promise.all([
+        log.bounds(topology.inbox.name, partition),
+        log.bounds(snapshotTopic(topology.name), partition),
+      ]);
+      const from = await resumeInbox(processor, checkpoint?.inboxOffset ?? inbox.start, inbox, options);
+      const snapshots = resumeSnapshots(processor, checkpoint, inbox, snapshotRange, options);
+      task = new Task(options, writer, disk, processor, snapshots, from);
+      snapshots.beginAtStart(task.moment, checkpoint === null);
+      while (snapshots.writing === 'start') await task.commit();
       return task;
     } catch (error) {
       options.onStartFailed?.(error);
@@ -135,7 +139,7 @@ export class Task {
       }
       this.ticker.notice(record);
       this.position = record.offset + 1;
-      this.bytesSinceSnapshot += record.value?.length ?? 0;
+      this.snapshots.noteInput(record.value?.length ?? 0);
       if (outbox.records.length + state.buffer.size >= maxBufferedRecords) await this.commit();
     }
     this.position = nextOffset;
@@ -149,16 +153,16 @@ export class Task {
     const changelog = changelogTopic(topology.name);
 
     // 1. Take the buffered outputs and store writes, and add the input position to the writes.
+    const chunk = await this.snapshots.nextChunk();
     const { records, observations } = this.processor.outbox.drain();
     const changes = this.processor.state.buffer.drain();
-    changes.push(checkpointChange(this.position, this.processor.context.now));
+    changes.push(checkpointChange({ ...this.moment, snapshots: this.snapshots.progress }));
     const logged = changes.map(([key, json]): NewRecord => ({
       topic: changelog,
       partition,
       key,
       value: json === null ? null : Buffer.from(json),
     }));
-    const chunk = this.snapshot.done ? [] : [await this.snapshot.nextChunk()];
 
     // 2. Send it all in one transaction. If this throws, nobody knows whether it took effect.
     const ends = await this.writer.commit([...records, ...logged, ...chunk]);
@@ -172,8 +176,9 @@ export class Task {
     this.unsavedOffset = this.position;
     this.savePosition();
 
-    if (this.isSnapshotDue()) this.snapshot = this.beginSnapshot('periodic');
-    this.commitAtMs = this.snapshot.done ? Infinity : now();
+    this.snapshots.noteCommit(ends);
+    this.snapshots.beginIfDue(this.moment);
+    this.commitAtMs = this.snapshots.writing ? now() : Infinity;
   }
 
   private savePosition(): void {
@@ -184,32 +189,41 @@ export class Task {
     log.savePositions(topology.name, [{ ...this.inbox, offset }]).catch(() => undefined);
   }
 
-  private isSnapshotDue(): boolean {
-    const { done, bytes, label } = this.snapshot;
-    const ageMs = this.processor.context.now - label.clockMs;
-    const everyMs = this.options.snapshotEveryMs ?? defaults.snapshotEveryMs;
-    return done && ageMs >= everyMs && this.bytesSinceSnapshot >= bytes;
+  private get moment(): { inboxOffset: number; clockMs: number } {
+    return { inboxOffset: this.position, clockMs: this.processor.context.now };
   }
+}
 
-  /** Its chunks ride along with the commits that follow, so a large state never stalls the task. */
-  private beginSnapshot(reason: SnapshotLabel['reason']): SnapshotWriter {
-    const { topology, partition, codeVersion } = this.options;
-    const label = { inboxOffset: this.position, clockMs: this.processor.context.now, codeVersion, reason };
-    this.bytesSinceSnapshot = 0;
-    const target = { topic: snapshotTopic(topology.name), partition };
-    return new SnapshotWriter(target, label, this.processor.state.capture());
-  }
+/** Counts from the last whole snapshot, if the log still holds it and all the input since. */
+function resumeSnapshots(
+  { state }: Processor,
+  checkpoint: Checkpoint | null,
+  inbox: OffsetRange,
+  kept: OffsetRange,
+  { topology, partition, codeVersion, snapshotEveryMs: everyMs = defaults.snapshotEveryMs }: TaskOptions,
+): Snapshotter {
+  const last = checkpoint?.snapshots?.last;
+  const isReplayable =
+    last &&
+    last.offset >= kept.start &&
+    last.inboxOffset >= inbox.start &&
+    checkpoint.inboxOffset <= inbox.end;
+  const target = { topic: snapshotTopic(topology.name), partition, offset: kept.end };
+  return new Snapshotter(
+    { target, state, codeVersion, everyMs },
+    isReplayable ? checkpoint.snapshots : undefined,
+  );
 }
 
 /** Finds where to go on reading, and refills the volatile stores from the records before it. */
 async function resumeInbox(
   processor: Processor,
-  committedOffset: number | undefined,
+  committedOffset: number,
+  bounds: OffsetRange,
   { log, codec, topology, partition, signal, skipLostInput }: TaskOptions,
 ): Promise<Position> {
   const topic = topology.inbox.name;
-  const bounds = await log.bounds(topic, partition);
-  const from = { topic, partition, offset: committedOffset ?? bounds.start };
+  const from = { topic, partition, offset: committedOffset };
   if (from.offset < bounds.start || from.offset > bounds.end) {
     if (!skipLostInput) throw new PositionLostError(from, bounds);
     return { ...from, offset: bounds.start };

@@ -54,11 +54,20 @@ export interface Table<V> {
   keys(): Iterable<string>;
 }
 
+/** What a store's values are. One that an earlier release wrote is completed as it is read. */
+export interface ValueType<V = unknown> {
+  /** For the check that releases can read each other's state. */
+  readonly schema: unknown;
+  /** Takes what `JSON.parse` gave, and throws if that is no such value. */
+  read(parsed: unknown): V;
+}
+
 export interface StoreDefinition<S = unknown> {
   readonly kind: StoreKind;
+  readonly values: ValueType;
   /** What its keys begin with in stored data, where a release knew the store by another name. */
   readonly storedAs?: string;
-  readonly createIndex?: () => StoreIndex<never>;
+  readonly createIndex?: () => StoreIndex<never> | undefined;
   readonly createTable?: () => Table<unknown>;
   /** Never set. It carries the store's type. */
   readonly shape?: S;

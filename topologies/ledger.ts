@@ -1,18 +1,7 @@
-import { durableStore } from '../streams/builder.js';
-import type { Store, StoreDefinition } from '../streams/types.js';
+import type { LedgerSpan } from '../schemas/types.generated.js';
+import type { Store } from '../streams/types.js';
 
-interface Span {
-  readonly first: number;
-  readonly next: number;
-}
-
-type Slot<V> = { readonly span: Span; readonly value?: never } | { readonly value: V; readonly span?: never };
-
-export type LedgerStore<V> = Store<Slot<V>>;
-
-export function ledgerStore<V>(): StoreDefinition<LedgerStore<V>> {
-  return durableStore<Slot<V>>();
-}
+export type LedgerStore<V> = Store<{ readonly value: V | null; readonly span: LedgerSpan | null }>;
 
 /** One owner's list, kept an entry to a key, so that a long list is as cheap to change as a short one. */
 export class Ledger<V> {
@@ -24,8 +13,8 @@ export class Ledger<V> {
   /** Gives the entry's number, for `remove`. */
   append(value: V): number {
     const { first, next } = this.span;
-    this.store.put(this.keyOf(next), { value });
-    this.store.put(this.keyOf('span'), { span: { first, next: next + 1 } });
+    this.store.put(this.keyOf(next), { value, span: null });
+    this.putSpan({ first, next: next + 1 });
     return next;
   }
 
@@ -34,7 +23,7 @@ export class Ledger<V> {
     const { next } = this.span;
     let { first } = this.span;
     while (first < next && !this.store.get(this.keyOf(first))) first++;
-    if (first < next) this.store.put(this.keyOf('span'), { span: { first, next } });
+    if (first < next) this.putSpan({ first, next });
     else this.store.delete(this.keyOf('span'));
   }
 
@@ -42,13 +31,17 @@ export class Ledger<V> {
   *entries(): Generator<[entry: number, value: V]> {
     const { first, next } = this.span;
     for (let entry = first; entry < next; entry++) {
-      const value = this.store.get(this.keyOf(entry))?.value;
-      if (value !== undefined) yield [entry, value];
+      const value = this.store.get(this.keyOf(entry))?.value ?? null;
+      if (value !== null) yield [entry, value];
     }
   }
 
-  private get span(): Span {
+  private get span(): LedgerSpan {
     return this.store.get(this.keyOf('span'))?.span ?? { first: 0, next: 0 };
+  }
+
+  private putSpan(span: LedgerSpan): void {
+    this.store.put(this.keyOf('span'), { value: null, span });
   }
 
   private keyOf(entry: number | 'span'): string {

@@ -1,17 +1,15 @@
 // What has ended is kept for a day, so that a repeated command gets its first answer. A queue with
 // one timer does that, where a timer each would hold a day of rides in memory.
 import { idempotencyMs } from '../schemas/entities.js';
+import { storedRecord } from '../schemas/stored.js';
+import type { Retired } from '../schemas/types.generated.js';
+import { durableStore } from '../streams/builder.js';
 import type { TaskContext } from '../streams/types.js';
-import { Ledger, type LedgerStore, ledgerStore } from './ledger.js';
-
-export interface Retired {
-  readonly id: string;
-  readonly forgetAtMs: number;
-}
+import { Ledger, type LedgerStore } from './ledger.js';
 
 type RetirementContext = TaskContext<'forget'> & { readonly retired: LedgerStore<Retired> };
 
-export const retiredStore = ledgerStore<Retired>();
+export const retiredStore = durableStore(storedRecord('RetiredSlot'));
 
 const gatherMs = 60_000;
 const maxForgottenAtOnce = 1000;

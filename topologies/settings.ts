@@ -9,11 +9,10 @@ import {
   type Settings,
   worldMarketId,
 } from '../schemas/settings.js';
-import type { SettingsChanged } from '../schemas/types.generated.js';
+import { storedRecord } from '../schemas/stored.js';
+import type { SettingsChanged, StoredSettings } from '../schemas/types.generated.js';
 import { residentStore } from '../streams/builder.js';
 import type { MemoryStore, StoreIndex } from '../streams/types.js';
-
-type StoredSettings = Pick<SettingsChanged, 'version' | 'settingsJson' | 'shardResolution'>;
 
 export const defaultShardResolution = 5;
 
@@ -47,7 +46,7 @@ export class Rulebook implements StoreIndex<StoredSettings> {
   }
 }
 
-export const settingsStore = residentStore<StoredSettings, Rulebook>(() => new Rulebook());
+export const settingsStore = residentStore(storedRecord('StoredSettings'), () => new Rulebook());
 
 export function changeSettings(
   { version, settingsJson, shardResolution }: SettingsChanged,

@@ -2,7 +2,7 @@ import { closedError, type ErrorCode, HailstreamError, hasCode } from './errors.
 import { backoffMs, type ClientOptions, defaults } from './options.js';
 import type { Point } from './types.js';
 
-type QueryValue = string | number | Date | Point | readonly string[] | undefined;
+type QueryValue = string | number | boolean | Date | Point | readonly string[] | readonly Point[] | undefined;
 
 export interface CallOptions {
   readonly query?: object;
@@ -21,14 +21,17 @@ interface HttpAnswer extends Pick<Response, 'status' | 'type' | 'url' | 'headers
 const passingStatuses = [408, 429, 502, 503, 504];
 const maxRedirects = 3;
 
+const pointText = ({ lat, lng }: Point): string => `${lat},${lng}`;
+
 function queryText(query: object): string {
   const params = new URLSearchParams();
   for (const [name, value] of Object.entries(query) as [string, QueryValue][]) {
     if (value === undefined || value === null) continue;
     if (typeof value !== 'object') params.append(name, String(value));
     else if (value instanceof Date) params.append(name, value.toISOString());
-    else if ('lat' in value) params.append(name, `${value.lat},${value.lng}`);
-    else for (const item of value) params.append(name, item);
+    else if ('lat' in value) params.append(name, pointText(value));
+    else if (typeof value[0] === 'object') params.append(name, (value as Point[]).map(pointText).join(';'));
+    else for (const item of value as string[]) params.append(name, item);
   }
   return String(params) && `?${String(params)}`;
 }

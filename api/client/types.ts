@@ -1,93 +1,17 @@
 // What the API sends and takes. Times are ISO 8601 text, and money is in the currency's minor unit.
 
-export interface Point {
-  readonly lat: number;
-  readonly lng: number;
-}
+import type { Candidate, Driver, Offer, Point, Position, Ride, Vehicle } from './types.generated.js';
 
-export interface Position extends Point {
-  readonly at: string;
-}
+export type * from './types.generated.js';
 
-export type Role = 'rider' | 'driver' | 'operator' | 'system';
-export type RideStatus =
-  | 'scheduled'
-  | 'searching'
-  | 'matched'
-  | 'arrived'
-  | 'in_progress'
-  | 'completed'
-  | 'cancelled'
-  | 'no_driver'
-  | 'no_show';
-export type OfferStatus = 'offered' | 'accepted' | 'declined' | 'expired' | 'withdrawn';
-export type DriverStatus = 'offline' | 'available' | 'offered' | 'busy';
+export type Role = NonNullable<Ride['cancelledBy']>;
+export type RideStatus = Ride['status'];
+export type OfferStatus = Offer['status'];
+export type DriverStatus = Driver['status'];
 
 export interface Versioned {
   readonly id: string;
   readonly version: number;
-}
-
-interface Terms extends Versioned {
-  readonly driverId: string | null;
-  readonly marketId: string;
-  readonly pickup: Point | null;
-  readonly dropoff: Point | null;
-  readonly vehicleClass: string | null;
-  readonly seats: number;
-  readonly features: readonly string[];
-  readonly pickupAt: string | null;
-  readonly price: number | null;
-  readonly currency: string;
-}
-
-export interface Ride extends Terms {
-  readonly status: RideStatus;
-  readonly riderId: string | null;
-  readonly fare: number | null;
-  readonly surgeMultiplier: number;
-  readonly requestedAt: string;
-  readonly searchStartedAt: string | null;
-  readonly matchedAt: string | null;
-  readonly arrivedAt: string | null;
-  readonly startedAt: string | null;
-  readonly endedAt: string | null;
-  readonly cancelledBy: Role | null;
-}
-
-export interface Offer extends Terms {
-  readonly rideId: string;
-  readonly attempt: number;
-  readonly status: OfferStatus;
-  readonly pickupEtaSeconds: number | null;
-  readonly searchStartedAt: string;
-  readonly offeredAt: string;
-  readonly expiresAt: string;
-  /** Count down from this, since a phone's clock may be wrong. */
-  readonly expiresInMs: number;
-}
-
-export interface Vehicle {
-  readonly class: string;
-  readonly seats: number;
-  readonly features: readonly string[];
-}
-
-export interface Driver extends Versioned {
-  readonly status: DriverStatus;
-  readonly vehicle: Vehicle;
-  readonly position: Position | null;
-  readonly offer: Offer | null;
-  readonly rideId: string | null;
-  readonly offlineAfterRide: boolean;
-}
-
-export interface Trip {
-  readonly pickup: Point;
-  readonly dropoff: Point;
-  readonly vehicleClass?: string;
-  readonly seats?: number;
-  readonly features?: readonly string[];
 }
 
 export interface Estimate {
@@ -104,16 +28,6 @@ export interface Estimate {
   readonly routing: 'google' | 'osrm' | 'straight-line';
   readonly ttlSeconds: number;
   readonly quote: string;
-}
-
-export interface RideRequest {
-  readonly pickup: Point;
-  readonly dropoff?: Point | null;
-  readonly vehicleClass?: string | null;
-  readonly seats?: number;
-  readonly features?: readonly string[];
-  readonly quote?: string;
-  readonly pickupAt?: string | Date | null;
 }
 
 export interface StatusChange {
@@ -149,13 +63,6 @@ export interface RideQuery {
 export interface RidePage {
   readonly items: readonly Ride[];
   readonly nextCursor: string | null;
-}
-
-export interface Candidate {
-  readonly driverId: string;
-  readonly pickupMeters: number;
-  readonly pickupEtaSeconds: number;
-  readonly cost: number;
 }
 
 export interface TimelineItem {

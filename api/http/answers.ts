@@ -1,30 +1,17 @@
 // The shapes of answers, for the OpenAPI document. They are open, because clients must ignore new fields.
 import { type TObject, type TSchema, Type } from 'typebox';
-import type { DriverJson, OfferJson, RideJson } from '../../schemas/presentation.js';
 import { type ProblemCode, statusByCode } from '../problems.js';
 import type { Estimate } from '../quotes/quoter.js';
+import { answerSchema, namedRecords } from './entity-schemas.js';
 import { nullable } from './fields.js';
 
-type Name = 'Point' | 'Ride' | 'Offer' | 'Driver' | 'Candidate' | 'Problem';
-
-export const rideStatuses = [
-  'scheduled',
-  'searching',
-  'matched',
-  'arrived',
-  'in_progress',
-  'completed',
-  'cancelled',
-  'no_driver',
-  'no_show',
-] as const;
-export const driverStatuses = ['offline', 'available', 'offered', 'busy'] as const;
+type Name = (typeof namedRecords)[number] | 'Problem';
 
 export const ref = (name: Name): TSchema => Type.Ref(`${name}#`);
 export const listOf = (item: TSchema): TObject => Type.Object({ items: Type.Array(item) });
 
 /** The compiler holds the schema to the fields of the type. */
-const shapeOf = <T>(fields: Record<keyof T, TSchema>): TObject => Type.Object(fields);
+const objectOf = <T>(fields: Record<keyof T, TSchema>): TObject => Type.Object(fields);
 
 const word = Type.String();
 const count = Type.Integer();
@@ -32,61 +19,9 @@ const number = Type.Number();
 const time = Type.String({ format: 'date-time' });
 const money = Type.Integer({ description: "In the currency's minor unit." });
 const version = Type.Integer({ description: 'Rises with every change. Keep the highest.' });
-const role = Type.Enum(['rider', 'driver', 'operator', 'system']);
 
-const terms = {
-  id: word,
-  version,
-  driverId: nullable(word),
-  marketId: word,
-  pickup: nullable(ref('Point')),
-  dropoff: nullable(ref('Point')),
-  vehicleClass: nullable(word),
-  seats: count,
-  features: Type.Array(word),
-  pickupAt: nullable(time),
-  price: nullable(money),
-  currency: word,
-};
-
-export const namedAnswers: Readonly<Record<Name, TObject>> = {
-  Point: Type.Object({ lat: number, lng: number }),
-  Ride: shapeOf<RideJson>({
-    ...terms,
-    status: Type.Enum(rideStatuses),
-    riderId: nullable(word),
-    fare: nullable(money),
-    surgeMultiplier: number,
-    requestedAt: time,
-    searchStartedAt: nullable(time),
-    matchedAt: nullable(time),
-    arrivedAt: nullable(time),
-    startedAt: nullable(time),
-    endedAt: nullable(time),
-    cancelledBy: nullable(role),
-  }),
-  Offer: shapeOf<OfferJson>({
-    ...terms,
-    rideId: word,
-    attempt: count,
-    status: Type.Enum(['offered', 'accepted', 'declined', 'expired', 'withdrawn']),
-    pickupEtaSeconds: nullable(number),
-    searchStartedAt: time,
-    offeredAt: time,
-    expiresAt: time,
-    expiresInMs: Type.Number({ description: "Count down from this, since a phone's clock may be wrong." }),
-  }),
-  Driver: shapeOf<DriverJson>({
-    id: word,
-    version,
-    status: Type.Enum(driverStatuses),
-    vehicle: Type.Object({ class: word, seats: count, features: Type.Array(word) }),
-    position: nullable(Type.Object({ lat: number, lng: number, at: time })),
-    offer: nullable(ref('Offer')),
-    rideId: nullable(word),
-    offlineAfterRide: Type.Boolean(),
-  }),
-  Candidate: Type.Object({ driverId: word, pickupMeters: number, pickupEtaSeconds: number, cost: number }),
+export const namedAnswers: Readonly<Record<string, TObject>> = {
+  ...Object.fromEntries(namedRecords.map((name) => [name, answerSchema(name)])),
   Problem: Type.Object({
     type: word,
     title: word,
@@ -96,7 +31,7 @@ export const namedAnswers: Readonly<Record<Name, TObject>> = {
   }),
 };
 
-export const estimateAnswer = shapeOf<Estimate>({
+export const estimateAnswer = objectOf<Estimate>({
   etaSeconds: nullable(Type.Integer({ description: 'Null with no car near.' })),
   tripSeconds: count,
   tripMeters: count,
@@ -117,7 +52,7 @@ export const timelineItem = Type.Object({
   type: Type.Enum(['ride', 'offer']),
   status: Type.String({ description: 'Of the ride or the offer, after this change.' }),
   cause: word,
-  actor: Type.Object({ role, id: nullable(word) }),
+  actor: answerSchema('Actor'),
   reason: nullable(word),
   driverId: nullable(word),
   releasedDriverId: nullable(word),

@@ -19,15 +19,20 @@ export function optional<S extends TSchema>(schema: S): TOptional<TUnion<[S, TNu
 }
 
 /** One line of text. */
-export function text(maxLength: number, description: string): TString {
-  return Type.String({ minLength: 1, maxLength, pattern: '^[^\\x00-\\x1f\\x7f-\\x9f]*$', description });
+export function text(maxLength: number, description?: string): TString {
+  return Type.String({
+    minLength: 1,
+    maxLength,
+    pattern: '^[^\\x00-\\x1f\\x7f-\\x9f]*$',
+    ...(description && { description }),
+  });
 }
 
 export const latitude = Type.Number({ minimum: -90, maximum: 90 });
 export const longitude = Type.Number({ minimum: -180, maximum: 180 });
-export const point = Type.Object({ lat: latitude, lng: longitude }, { ...closed, description: 'Not 0,0.' });
+export const maxPointTextLength = 64;
 export const pointText = Type.String({
-  maxLength: 64,
+  maxLength: maxPointTextLength,
   description: '`lat,lng`',
   examples: ['40.758,-73.9855'],
 });

@@ -66,6 +66,7 @@ function typedQuery(schema: TObject, query: Record<string, string | string[]>): 
       const field = schema.properties[name];
       if (Type.IsArray(field)) return [name, [value].flat().flatMap((each) => each.split(','))];
       if (Array.isArray(value)) throw new InputError(`Query: ${name} is given more than once.`);
+      if (Type.IsBoolean(field) && /^(true|false)$/.test(value)) return [name, value === 'true'];
       const isNumeric = (Type.IsNumber(field) || Type.IsInteger(field)) && /^[-+.\de]+$/i.test(value);
       return [name, isNumeric ? Number(value) : value];
     }),

@@ -41,14 +41,7 @@ export interface QuoterOptions {
   readonly waitingMs?: number;
 }
 
-export interface TripToPrice extends QuotedTrip {
-  readonly seats?: number;
-  readonly features?: readonly string[];
-  /** A booking's time, in epoch milliseconds. */
-  readonly pickupAt?: number | null;
-}
-
-type WholeTrip = TripToPrice & { readonly dropoff: Point };
+type WholeTrip = QuotedTrip & { readonly dropoff: Point };
 
 /** The body of `GET /v1/eta`. */
 export interface Estimate {
@@ -110,7 +103,7 @@ export class Quoter {
   }
 
   /** For a request that brings no quote. */
-  async priceAfresh(trip: TripToPrice, market: Market): Promise<Pricing> {
+  async priceAfresh(trip: QuotedTrip, market: Market): Promise<Pricing> {
     const budget = new Budget(this.waitingMs);
     const { price, surgeMultiplier } = trip.dropoff
       ? await this.price({ ...trip, dropoff: trip.dropoff }, market, budget)
@@ -157,7 +150,7 @@ export class Quoter {
     };
   }
 
-  private async surge(trip: TripToPrice, market: Market, budget: Budget): Promise<Surge> {
+  private async surge(trip: QuotedTrip, market: Market, budget: Budget): Promise<Surge> {
     const none = { surgeMultiplier: 1, surgeVersion: null };
     // Today's crowd says nothing of a booking whose search starts later.
     if ((trip.pickupAt ?? 0) > this.now() + market.scheduleLeadSeconds * 1000)

@@ -1,14 +1,28 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { Point } from '../../geo/distance.js';
+import { requestFields, wholeIfMore } from '../../schemas/fields.js';
 import { InputError } from '../../schemas/input-error.js';
+import type { RideRequest } from '../../schemas/types.generated.js';
 
 const quoteFormat = 'q1';
 
 /** What a quote buys. It is signed but not carried, so a quote shows no place. */
-export interface QuotedTrip {
-  readonly pickup: Point;
-  readonly dropoff: Point | null;
-  readonly vehicleClass: string | null;
+export type QuotedTrip = Pick<RideRequest, 'pickup' | 'dropoff' | 'vehicleClass'> & Partial<RideRequest>;
+
+const signedFields = requestFields.filter(({ request }) => request === 'signed');
+const signedNames = signedFields.map(({ name }) =>
+  name.replace(/[A-Z]/g, (upper) => ` ${upper.toLowerCase()}`),
+);
+const refusal = `quote was altered, or is for another ${signedNames.slice(0, -1).join(', ')} or ${signedNames.at(-1)}`;
+
+/** To a millionth of a degree, which lets a client write the same point with fewer digits. */
+function degreesOf(point: Point | null): (string | undefined)[] {
+  return [point?.lat.toFixed(6), point?.lng.toFixed(6)];
+}
+
+/** A quote's query holds nothing of a place but where it is. */
+function withBarePoints(_key: string, value: unknown): unknown {
+  return typeof value === 'object' && value !== null && 'lat' in value ? degreesOf(value as Point) : value;
 }
 
 export interface QuoteTerms {
@@ -38,16 +52,17 @@ export class QuoteSigner {
     const given = Buffer.from(quote);
     const expected = Buffer.from(this.seal(terms, trip));
     if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
-      throw new InputError('quote was altered, or is for another pickup, dropoff or vehicle class');
+      throw new InputError(refusal);
     }
     return JSON.parse(Buffer.from(terms, 'base64url').toString()) as QuoteTerms;
   }
 
-  private seal(terms: string, { pickup, dropoff, vehicleClass }: QuotedTrip): string {
-    // To a millionth of a degree, which lets a client write the same point with fewer digits.
-    const degrees = [pickup.lat, pickup.lng, dropoff?.lat, dropoff?.lng];
-    const places = degrees.map((value) => value?.toFixed(6));
-    const signed = JSON.stringify([quoteFormat, terms, places, vehicleClass ?? 'standard']);
+  private seal(terms: string, trip: QuotedTrip): string {
+    const { pickup, dropoff } = trip;
+    const vehicleClass = trip.vehicleClass ?? 'standard';
+    const places = [...degreesOf(pickup), ...degreesOf(dropoff)];
+    const more = wholeIfMore({ ...trip, vehicleClass }, { pickup, dropoff, vehicleClass }, signedFields);
+    const signed = JSON.stringify([quoteFormat, terms, places, vehicleClass, ...more], withBarePoints);
     return `${quoteFormat}.${terms}.${createHmac('sha256', this.key).update(signed).digest('base64url')}`;
   }
 }

@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { offerWithout } from '../../schemas/fields.js';
 import type { Driver, Erasure, Offer, Ride } from '../../schemas/types.generated.js';
 import { eraseFromRide, peopleOfRide, personKey } from '../../state/views/erasure.js';
 import type { Person } from '../../state/views/views.js';
@@ -43,8 +44,10 @@ export class Recent {
   noteOffer(offer: Offer): void {
     if (offer.driverId === null || this.newestOffer(offer.driverId, offer) !== offer) return;
     // A closed offer is never served from here, so the rider's places need not outlive it.
-    const places = offer.status === 'offered' ? {} : { pickup: null, dropoff: null };
-    this.offersByDriver.set(offer.driverId, { ...offer, ...places });
+    this.offersByDriver.set(
+      offer.driverId,
+      offer.status === 'offered' ? offer : offerWithout(offer, 'rider'),
+    );
   }
 
   /** Offers and drivers travel on different topics, so the offer within a driver may be the older news. */

@@ -1,9 +1,10 @@
 import type { FastifyInstance } from 'fastify';
 import { type TNumber, type TOptional, Type } from 'typebox';
 import { cellBoundary, cellCenter, surgeCellsWithin } from '../../geo/cells.js';
+import { driverStatuses } from '../../schemas/entities.js';
 import { driverJson, isoTime } from '../../schemas/presentation.js';
 import type { SurgeEvent } from '../../schemas/types.generated.js';
-import { driverStatuses, listOf, ref, surgeItem } from '../http/answers.js';
+import { listOf, ref, surgeItem } from '../http/answers.js';
 import { closed, parsePoint, pointText } from '../http/fields.js';
 import { addRoute } from '../http/route.js';
 import type { Services } from '../services.js';

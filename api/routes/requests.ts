@@ -2,43 +2,29 @@
 import { createHash } from 'node:crypto';
 import type { FastifyInstance } from 'fastify';
 import { type Static, Type } from 'typebox';
+import { wholeIfMore } from '../../schemas/fields.js';
 import { InputError } from '../../schemas/input-error.js';
 import { rideJson } from '../../schemas/presentation.js';
-import type { RequestRide } from '../../schemas/types.generated.js';
+import type { Point, RideRequest } from '../../schemas/types.generated.js';
 import type { Caller } from '../auth/verifier.js';
 import { estimateAnswer, ref } from '../http/answers.js';
+import { readRequest, readTrip, requestProperties, tripProperties } from '../http/entity-schemas.js';
 import * as field from '../http/fields.js';
 import { addRoute } from '../http/route.js';
 import { carried } from '../log/commands.js';
 import { Problem } from '../problems.js';
 import type { Services } from '../services.js';
 
-type Wanted = Pick<RequestRide, 'pickup' | 'dropoff' | 'vehicleClass' | 'seats' | 'features' | 'pickupAt'>;
-
 const maxBookingDays = 400;
 
-const etaQuery = Type.Object(
-  {
-    pickup: field.pointText,
-    dropoff: field.pointText,
-    vehicleClass: Type.Optional(field.vehicleClass),
-    seats: Type.Optional(field.seats),
-    features: Type.Optional(field.features),
-  },
-  field.closed,
-);
+const etaQuery = Type.Object(tripProperties, field.closed);
 
 const requestBody = Type.Object(
   {
-    pickup: field.point,
-    dropoff: field.optional(field.point),
-    vehicleClass: field.optional(field.vehicleClass),
-    seats: field.optional(field.seats),
-    features: field.optional(field.features),
+    ...requestProperties,
     quote: field.optional(
       Type.String({ maxLength: 1024, description: 'From `GET /v1/eta`, for the same trip.' }),
     ),
-    pickupAt: field.optional(field.timeText),
     riderId: field.optional(field.personId),
   },
   field.closed,
@@ -55,28 +41,40 @@ function riderOf(caller: Caller, { riderId = null }: RequestBody): string {
   return riderId;
 }
 
-function wantedIn(body: RequestBody): Wanted {
-  const pickupAt = typeof body.pickupAt === 'string' ? field.parseTime(body.pickupAt, 'pickupAt') : null;
-  if (pickupAt !== null && pickupAt > Date.now() + maxBookingDays * 86_400_000) {
+function wantedIn(body: RequestBody): RideRequest {
+  const wanted = readRequest(body);
+  if ((wanted.pickupAt ?? 0) > Date.now() + maxBookingDays * 86_400_000) {
     throw new InputError(`pickupAt must be at most ${maxBookingDays} days ahead.`);
   }
-  return {
-    pickup: field.checkedPoint(body.pickup, 'pickup'),
-    dropoff: body.dropoff ? field.checkedPoint(body.dropoff, 'dropoff') : null,
-    vehicleClass: body.vehicleClass ?? null,
-    seats: body.seats ?? 1,
-    features: body.features ?? [],
-    pickupAt,
-  };
+  return wanted;
 }
 
 /** Stored for a day with each key, so its form must not change. The order of the client's keys does not matter. */
-function fingerprintOf(wanted: Wanted, quote: string | null): string {
-  const { pickup, dropoff, vehicleClass, seats, features, pickupAt } = wanted;
+function fingerprintOf(wanted: RideRequest, quote: string | null): string {
+  const { pickup, dropoff, vehicleClass, seats, pickupAt } = wanted;
+  const features = wanted.features.toSorted();
   const places = [pickup.lat, pickup.lng, dropoff?.lat, dropoff?.lng];
-  const fields = [places, vehicleClass, seats, features.toSorted(), pickupAt, quote];
+  const spelledOut = {
+    pickup: pointOf(pickup),
+    dropoff: dropoff && pointOf(dropoff),
+    vehicleClass,
+    seats,
+    features,
+    pickupAt,
+  };
+  const fields = [
+    places,
+    vehicleClass,
+    seats,
+    features,
+    pickupAt,
+    quote,
+    ...wholeIfMore({ ...wanted, features }, spelledOut),
+  ];
   return createHash('sha256').update(JSON.stringify(fields)).digest('base64url').slice(0, 22);
 }
+
+const pointOf = ({ lat, lng }: Point): Point => ({ lat, lng });
 
 export function addRequestRoutes(
   app: FastifyInstance,
@@ -93,11 +91,10 @@ export function addRequestRoutes(
     answer: estimateAnswer,
     problems: ['outside-service-area', 'wrong-region'],
     async handle({ caller, query, request }) {
-      const pickup = field.parsePoint(query.pickup, 'pickup');
-      const dropoff = field.parsePoint(query.dropoff, 'dropoff');
-      const market = markets.serving(pickup, request.url);
-      admission.admitQuote({ riderId: caller.id, pickup, market });
-      return quoter.estimate({ ...query, pickup, dropoff, vehicleClass: query.vehicleClass ?? null }, market);
+      const trip = readTrip(query);
+      const market = markets.serving(trip.pickup, request.url);
+      admission.admitQuote({ riderId: caller.id, pickup: trip.pickup, market });
+      return quoter.estimate(trip, market);
     },
   });
 

@@ -1,11 +1,12 @@
 import type { FastifyInstance } from 'fastify';
 import { Type } from 'typebox';
+import { rideStatuses } from '../../schemas/entities.js';
 import { isoTime, offerJson, rideJson } from '../../schemas/presentation.js';
 import type { Ride } from '../../schemas/types.generated.js';
 import type { TimelineEvent } from '../../state/views/erasure.js';
 import { belongsTo } from '../../state/views/live/projection.js';
 import { roles } from '../auth/tokens.js';
-import { listOf, ref, rideStatuses, timelineItem } from '../http/answers.js';
+import { listOf, ref, timelineItem } from '../http/answers.js';
 import * as field from '../http/fields.js';
 import { addRoute, type RouteCall } from '../http/route.js';
 import { notFound, Problem } from '../problems.js';

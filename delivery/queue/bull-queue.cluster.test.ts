@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { RedisConnection } from '../../state/views/live/redis-connection.js';
-import { firstMark, jobAt, lot, queueContract, takeExactly } from '../../test/contracts/queue.js';
+import { firstMark, jobAt, batch, queueContract, takeExactly } from '../../test/contracts/queue.js';
 import { startRedisCluster } from '../../test/contracts/redis-cluster.js';
 import { sharedCluster, uniqueNamespace } from '../../test/support/cluster.js';
 import { BullQueue } from './bull-queue.js';
@@ -37,10 +37,10 @@ async function halves(leaseMs: number) {
 
 test('records that were counted and never queued are queued by the next reader, and counted once', async () => {
   const { queue, ledger, close } = await halves(60_000);
-  await ledger.admit([lot(0, 3)]);
+  await ledger.admit([batch(0, 3)]);
   expect((await queue.state()).marks).toEqual({ 'rides/0': 0 });
-  await queue.enqueue([lot(0, 2)]);
-  await queue.enqueue([lot(2, 4)]);
+  await queue.enqueue([batch(0, 2)]);
+  await queue.enqueue([batch(2, 4)]);
   expect(await queue.take(10)).toHaveLength(4);
   expect((await queue.state()).accounts).toMatchObject({ consumed: 4, pending: 4 });
   await close();
@@ -48,7 +48,7 @@ test('records that were counted and never queued are queued by the next reader, 
 
 test('a job that was counted and never removed is not given out again', async () => {
   const { queue, ledger, close } = await halves(300);
-  await queue.enqueue([lot(0, 1)]);
+  await queue.enqueue([batch(0, 1)]);
   await takeExactly(queue, 1);
   await ledger.settle(jobAt(0).id, 'delivered');
   const given: unknown[] = [];

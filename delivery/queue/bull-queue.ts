@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { ErrorCode, type Job as BullJob, Queue, Worker } from 'bullmq';
+import { storedValues } from '../../schemas/stored.js';
+import type { DeliveryJob } from '../../schemas/types.generated.js';
 import type { RedisConnection } from '../../state/views/live/redis-connection.js';
-import type { DeliveryQueue, DeliveryJob, Lease, QueueState, IntakeBatch } from './queue.js';
+import type { DeliveryQueue, Lease, QueueState, IntakeBatch } from './queue.js';
 import { RedisLedger } from './redis-ledger.js';
 
 type JobData = Omit<DeliveryJob, 'id'>;
@@ -23,7 +25,7 @@ function unlessLeaseLost(error: unknown): void {
 
 /** BullMQ, with jobs fetched by hand so that the breaker decides when. Several processes may share it. */
 export class BullQueue implements DeliveryQueue {
-  private readonly books: RedisLedger;
+  private readonly accounts: RedisLedger;
   private isBusy = false;
   private producer: Queue<JobData> | undefined;
   private consumer: Worker<JobData> | undefined;
@@ -34,17 +36,17 @@ export class BullQueue implements DeliveryQueue {
     private readonly prefix: string,
     private readonly leaseMs: number,
   ) {
-    this.books = new RedisLedger(connection, prefix);
+    this.accounts = new RedisLedger(connection, prefix);
   }
 
   async enqueue(batches: readonly IntakeBatch[]): Promise<void> {
-    const pending = await this.books.admit(batches);
+    const pending = await this.accounts.admit(batches);
     const jobs = batches.flatMap(({ entries }) =>
       entries.flatMap(({ job }) => (job && pending.has(job.id) ? [job] : [])),
     );
     const bulk = jobs.map(({ id, ...data }) => ({ name: 'send', data, opts: { jobId: id } }));
     if (bulk.length > 0) await this.connection.use(() => this.queue().addBulk(bulk));
-    await this.books.confirm(batches);
+    await this.accounts.confirm(batches);
   }
 
   async take(max: number): Promise<Lease[]> {
@@ -59,7 +61,7 @@ export class BullQueue implements DeliveryQueue {
   }
 
   state(): Promise<QueueState> {
-    return this.books.read();
+    return this.accounts.read();
   }
 
   async close(): Promise<void> {
@@ -81,10 +83,10 @@ export class BullQueue implements DeliveryQueue {
         this.worker().getNextJob(token, { block: false });
       const held = await this.connection.use(fetch);
       if (held?.id === undefined) return null;
-      const job = { ...held.data, id: held.id };
+      const job = storedValues.delivery.job.read({ ...held.data, id: held.id });
       const remove = (): Promise<unknown> =>
         this.connection.use(() => held.moveToCompleted(null, token, false)).catch(unlessLeaseLost);
-      if (held.stalledCounter > 0 && !(await this.books.isPending(job.id))) {
+      if (held.stalledCounter > 0 && !(await this.accounts.isPending(job.id))) {
         // Its last holder had counted it, and died before removing it.
         await remove();
         continue;
@@ -92,7 +94,7 @@ export class BullQueue implements DeliveryQueue {
       return {
         job,
         settle: async (outcome) => {
-          await this.books.settle(job.id, outcome);
+          await this.accounts.settle(job.id, outcome);
           await remove();
         },
         retry: (delayMs, failedAttempts) =>

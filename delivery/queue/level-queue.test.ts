@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { firstMark, lot, queueContract } from '../../test/contracts/queue.js';
+import { firstMark, batch, queueContract } from '../../test/contracts/queue.js';
 import { scratchPaths } from '../../test/contracts/scratch.js';
 import { LevelQueue } from './level-queue.js';
 import { openLevelStore } from './level-store.js';
@@ -15,11 +15,11 @@ queueContract('LevelDB', () => {
 test('a clock that is set back hides no job', async () => {
   const queue = await LevelQueue.open(freshPath());
   await queue.enqueue([firstMark(0)]);
-  await queue.enqueue([lot(0, 1)]);
+  await queue.enqueue([batch(0, 1)]);
   await queue.take(1);
   const earlierMs = Date.now() - 3_600_000;
   vi.spyOn(Date, 'now').mockReturnValue(earlierMs);
-  await queue.enqueue([lot(1, 2)]);
+  await queue.enqueue([batch(1, 2)]);
   expect(await queue.take(5)).toHaveLength(1);
   await queue.close();
 });

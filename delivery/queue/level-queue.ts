@@ -1,8 +1,9 @@
 import { ClassicLevel } from 'classic-level';
+import { storedValues } from '../../schemas/stored.js';
+import type { DeliveryJob } from '../../schemas/types.generated.js';
 import {
   type Accounts,
   type DeliveryQueue,
-  type DeliveryJob,
   type Lease,
   type QueueState,
   type IntakeBatch,
@@ -92,7 +93,7 @@ export class LevelQueue implements DeliveryQueue {
       const range = { gt: this.lastTakenKey, lt: `due/${padded(this.nowMs() + 1)}`, limit: max };
       const due = await this.db.iterator(range).all();
       this.lastTakenKey = due.at(-1)?.[0] ?? this.lastTakenKey;
-      return due.map(([key, json]) => this.lease(key, JSON.parse(json) as DeliveryJob));
+      return due.map(([key, json]) => this.lease(key, storedValues.delivery.job.parse(json)));
     });
   }
 

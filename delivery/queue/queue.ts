@@ -1,4 +1,5 @@
-import type { LogRecord, TopicPartition } from '../../streams/log/log.js';
+import type { DeliveryJob } from '../../schemas/types.generated.js';
+import type { TopicPartition } from '../../streams/log/log.js';
 import type { BreakerState } from '../breaker.js';
 
 /** Stamped on every stored key or folder name. */
@@ -6,17 +7,6 @@ export const queueFormat = 'v1';
 
 /** A redriven letter is known again until this many later offsets of the dead-letter topic have been. */
 export const rememberedLetters = 1_000_000;
-
-export interface DeliveryJob {
-  readonly id: string;
-  /** When the log appended the record that made this job. */
-  readonly timeMs: number;
-  /** The event's own record, also after a redrive. The value is in base64. */
-  readonly origin: Pick<LogRecord, 'topic' | 'partition' | 'offset' | 'key'> & {
-    readonly value: string | null;
-  };
-  readonly failedAttempts: number;
-}
 
 export interface IntakeRecord {
   readonly offset: number;

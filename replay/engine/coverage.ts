@@ -41,7 +41,7 @@ async function replayableFromMs(recording: Recording, task: TaskId): Promise<num
   const { start } = await recording.log.bounds(inboxOf(task).topic, task.partition);
   let damagedAtMs = 0;
   for await (const snapshot of snapshotsFrom(recording, task)) {
-    if (snapshot.inboxOffset < start) continue;
+    if (snapshot.inboxOffset < start || !snapshot.isWhole) continue;
     if (await isIntact(recording, snapshot)) return snapshot.inboxOffset === 0 ? 0 : snapshot.clockMs;
     damagedAtMs = snapshot.writtenAtMs;
   }
@@ -71,6 +71,19 @@ export async function notInLog(recording: Recording, what: string): Promise<Inpu
 export function describeWindow({ fromMs, toMs }: TimeWindow): string {
   const from = fromMs === undefined ? '' : ` from ${isoTime(fromMs)}`;
   return toMs === undefined ? from : `${from} before ${isoTime(toMs)}`;
+}
+
+/** A sentence, unless the code that is replaying is the one that first ran. */
+export function describeRecomputation(
+  what: string,
+  otherVersions: Iterable<string>,
+  codeVersion: string,
+): string[] {
+  const others = [...new Set(otherVersions)].filter((each) => each !== codeVersion);
+  if (others.length === 0) return [];
+  return [
+    `${what} first ran on code ${others.join(', ')}, and were recomputed by ${codeVersion}, which may differ.`,
+  ];
 }
 
 /** A sentence for each damaged snapshot that a replay met, and for each stretch that it had to leave out. */

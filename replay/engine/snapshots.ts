@@ -51,7 +51,11 @@ export async function* snapshotsFrom(
       if (!label) {
         // Nothing says which offset it stood for, so it is reported where the one before it stood.
         const standIn = { inboxOffset: 0, clockMs: record.timeMs, codeVersion: '', ...previous };
-        yield found({ ...standIn, reason: 'periodic' }, record.offset, 'its label cannot be read');
+        yield found(
+          { ...standIn, reason: 'periodic', isWhole: true },
+          record.offset,
+          'its label cannot be read',
+        );
         continue;
       }
       previous = label;
@@ -96,7 +100,7 @@ export async function isIntact(recording: Recording, snapshot: Snapshot): Promis
 }
 
 /**
- * The snapshots from which replay could reach an inbox offset, nearest first. `nearMs` is about when that
+ * The whole snapshots from which replay could reach an inbox offset, nearest first. `nearMs` is about when that
  * record came, and spares reading the task's older snapshots.
  */
 export async function* snapshotsBefore(
@@ -118,7 +122,7 @@ export async function* snapshotsBefore(
       found.push(snapshot);
     }
     seenFrom = found[0]?.position.offset ?? seenFrom;
-    yield* found.reverse().filter((snapshot) => snapshot.inboxOffset >= inbox.start);
+    yield* found.reverse().filter(({ isWhole, inboxOffset }) => isWhole && inboxOffset >= inbox.start);
     if (from <= start || lookBackMs > nearMs) return;
   }
 }

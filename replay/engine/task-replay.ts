@@ -64,8 +64,11 @@ export class TaskReplay {
   readonly damage: Damage[] = [];
   /** Null while no snapshot has led here. */
   processor: Processor | null = null;
-  /** Of the process that first handled the records now being replayed. */
-  recordedCodeVersion = '';
+  /**
+   * First, of the process that handled the records now being replayed. Then, of those before it from whose input
+   * the state was worked out, because no whole snapshot has been met since.
+   */
+  recordedCodeVersions: readonly string[] = [];
   /** The next inbox offset. */
   position: number;
   private disk: LocalStore | null = null;
@@ -110,8 +113,9 @@ export class TaskReplay {
     for (;;) {
       const { processor, upcoming } = this;
       if (!processor) {
-        if (!this.skipToNextSnapshot() || !upcoming) return null;
-        await this.pass(upcoming);
+        while (this.upcoming?.isWhole === false) await this.advanceSnapshots();
+        if (!this.skipToNextSnapshot() || !this.upcoming) return null;
+        await this.pass(this.upcoming);
         continue;
       }
       const record = this.records[this.nextRecord] ?? (await this.readOn());
@@ -153,10 +157,14 @@ export class TaskReplay {
       if ((await this.load(snapshot)) || snapshot.reason === 'start') break;
     }
     this.snapshots = snapshotsFrom(recording, task, base?.endOffset);
-    this.upcoming = (await this.snapshots.next()).value;
+    await this.advanceSnapshots();
     if (base && this.processor) this.position = base.inboxOffset;
     const isBehind = ({ inboxOffset }: Snapshot): boolean => inboxOffset < this.position;
-    while (this.upcoming && isBehind(this.upcoming)) this.upcoming = (await this.snapshots.next()).value;
+    while (this.upcoming && isBehind(this.upcoming)) await this.advanceSnapshots();
+  }
+
+  private async advanceSnapshots(): Promise<void> {
+    this.upcoming = (await this.snapshots?.next())?.value;
   }
 
   private async readOn(): Promise<LogRecord | undefined> {
@@ -172,9 +180,11 @@ export class TaskReplay {
 
   /** A restart's snapshot is always loaded, since a refill is not exact. Of several, the last one counts. */
   private async pass(snapshot: Snapshot): Promise<void> {
-    this.upcoming = (await this.snapshots?.next())?.value;
+    await this.advanceSnapshots();
     const agrees = await this.unlessDamaged(snapshot, () => this.agreesWith(snapshot));
-    if (snapshot.reason === 'start' || !this.processor || agrees === false) await this.load(snapshot);
+    // Other code's input may have been replayed to another state, in ways that a comparison overlooks.
+    const isInDoubt = agrees === false || (agrees === true && this.recordedCodeVersions.length > 1);
+    if (snapshot.reason === 'start' || !this.processor || isInDoubt) await this.load(snapshot);
   }
 
   private async agreesWith(snapshot: Snapshot): Promise<boolean> {
@@ -196,8 +206,9 @@ export class TaskReplay {
   private async load(snapshot: Snapshot): Promise<boolean> {
     const { codec, partitions } = this.recording;
     const { mutedTopics, onExplained } = this.options;
-    await this.disk?.close();
-    const disk = (this.disk = new SpillingStore());
+    // One that is not whole is laid over the durable stores as replay has left them.
+    await (snapshot.isWhole ? this.disk?.close() : this.flush());
+    const disk = (this.disk = snapshot.isWhole || !this.disk ? new SpillingStore() : this.disk);
     const options = {
       ...this.task,
       partitions,
@@ -216,7 +227,8 @@ export class TaskReplay {
       }
       return processor;
     });
-    this.recordedCodeVersion = snapshot.codeVersion;
+    const earlier = snapshot.isWhole ? [] : this.recordedCodeVersions;
+    this.recordedCodeVersions = [...new Set([snapshot.codeVersion, ...earlier])];
     if (this.processor) return true;
     // Reading begins afresh at whichever snapshot comes next.
     await this.batches?.return(undefined);

@@ -2,7 +2,7 @@ import { shardOf } from '../../geo/cells.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import { isoTime } from '../../schemas/presentation.js';
 import { topics } from '../../schemas/topics.js';
-import type { Car, DemandOpened } from '../../schemas/types.generated.js';
+import type { Car, DemandOpened, DriverProposed } from '../../schemas/types.generated.js';
 import type { Observation } from '../../streams/types.js';
 import {
   type ExplainedCar,
@@ -12,7 +12,7 @@ import {
 } from '../../topologies/cells/explanation.js';
 import type { CellsContext } from '../../topologies/cells/stores.js';
 import { topologies } from '../../topologies/index.js';
-import { describeLosses } from '../engine/coverage.js';
+import { describeLosses, describeRecomputation } from '../engine/coverage.js';
 import { type Decoded, decodeOrNull, type Recording, type TimeWindow } from '../engine/recording.js';
 import { allOutputs, TaskReplay } from '../engine/task-replay.js';
 import type { Evidence } from './evidence.js';
@@ -64,7 +64,7 @@ function roundFor(
   own: ExplainedRide,
   { at, marketId, rides }: MatchingRound,
   ctx: CellsContext,
-): Omit<Round, 'number'> {
+): Omit<Round, 'number' | 'recomputedFrom' | 'recorded'> {
   const { matching, positionTtlSeconds, offerTtlSeconds, searchTimeoutSeconds } =
     ctx.settings.index.market(marketId);
   const version = ctx.settings.get('current')?.version ?? 0;
@@ -88,16 +88,22 @@ export async function replayMatching(options: RoundsOptions, evidence: Evidence)
   const { demands, rounds, notes } = matching;
   const shard = shardOf(pickup, options.shardResolution);
   const task = { topology: topologies.cells, partition: partitionOfKey(shard, options.partitions) };
-  const otherVersions = new Set<string>();
+  let replay: TaskReplay;
   let number = 0;
   function onExplained(observation: Observation, ctx: CellsContext): void {
     if (!isMatchingRound(observation)) return;
     const own = observation.rides.find(({ rideId }) => rideId === id);
-    if (own && (++number <= maxLostRounds || own.driverId !== null))
-      rounds.push({ number, ...roundFor(own, observation, ctx) });
+    if (!own || (++number > maxLostRounds && own.driverId === null)) return;
+    const recomputedFrom = replay.recordedCodeVersions.find((each) => each !== options.codeVersion) ?? null;
+    const proposal =
+      own.driverId === null
+        ? undefined
+        : proposalsIn(evidence).find(({ attempt }) => attempt === own.attempt);
+    const recorded = proposal ? [proposal.choice, ...proposal.runnersUp] : [];
+    rounds.push({ number, recomputedFrom, recorded, ...roundFor(own, observation, ctx) });
   }
   for (const search of searchesOf(evidence)) {
-    const replay = await TaskReplay.open(options, task, { ...search, onExplained, mutedTopics: allOutputs });
+    replay = await TaskReplay.open(options, task, { ...search, onExplained, mutedTopics: allOutputs });
     try {
       for (let step; (step = await replay.next());) {
         const { record } = step;
@@ -105,7 +111,6 @@ export async function replayMatching(options: RoundsOptions, evidence: Evidence)
         const isOwnDemand = message?.type === 'DemandOpened' && message.rideId === id;
         if (isOwnDemand && message.attempt !== demands.at(-1)?.message.attempt)
           demands.push({ record, message });
-        if (replay.recordedCodeVersion !== options.codeVersion) otherVersions.add(replay.recordedCodeVersion);
       }
       notes.push(...(await describeLosses(options, replay)));
     } finally {
@@ -114,25 +119,25 @@ export async function replayMatching(options: RoundsOptions, evidence: Evidence)
   }
   if (number > rounds.length)
     notes.push(`${number - rounds.length} later rounds that found it no car are left out.`);
-  if (otherVersions.size > 0) {
-    notes.push(
-      `The rounds first ran on code ${[...otherVersions].join(', ')}, and were run again on ${options.codeVersion}.`,
-    );
-  }
+  const otherVersions = rounds.flatMap(({ recomputedFrom }) => recomputedFrom ?? []);
+  notes.push(...describeRecomputation('The rounds', otherVersions, options.codeVersion));
   notes.push(...disagreements(matching, evidence));
   return matching;
 }
 
-/** An explanation is only worth having if replay chose what was really chosen. */
-function disagreements({ demands, rounds }: Matching, { inputs }: Evidence): string[] {
-  return inputs.flatMap(({ message }) => {
-    if (
-      message.type !== 'DriverProposed' ||
-      !demands.some((each) => each.message.attempt === message.attempt)
-    )
-      return [];
-    const { attempt, choice } = message;
-    if (rounds.some((round) => round.attempt === attempt && round.driverId === choice.driverId)) return [];
-    return `In attempt ${attempt} the matcher chose ${choice.driverId}, and replay does not. Run replay verify.`;
+function proposalsIn({ inputs }: Evidence): DriverProposed[] {
+  return inputs.flatMap(({ message }) => (message.type === 'DriverProposed' ? message : []));
+}
+
+/** An explanation is only worth having if replay chose what was really chosen, and for the same figures. */
+function disagreements({ demands, rounds }: Matching, evidence: Evidence): string[] {
+  return proposalsIn(evidence).flatMap(({ attempt, choice: { driverId, cost } }) => {
+    if (!demands.some(({ message }) => message.attempt === attempt)) return [];
+    const same = rounds.filter((round) => round.attempt === attempt && round.driverId === driverId);
+    const chose = `In attempt ${attempt} the matcher chose ${driverId}`;
+    if (same.length === 0) return `${chose}, and replay does not. Run replay verify.`;
+    const costs = same.map(({ cars }) => cars.find((car) => car.driverId === driverId)?.cost?.total ?? NaN);
+    if (costs.includes(cost)) return [];
+    return `${chose} at a cost of ${cost.toFixed(1)}, and replay makes it ${costs[0]?.toFixed(1)}. Run replay verify.`;
   });
 }

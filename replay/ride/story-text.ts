@@ -1,7 +1,7 @@
 import { columns, counted, distance, duration, timeOfDay } from '../text.js';
 import { abridged } from './abridge.js';
 import type { RideStory, Round, StoryEntry, WeighedCar } from './story.js';
-import { reasonDetail, reasonLabels, settingsText } from './wording.js';
+import { reasonDetail, reasonLabels, recomputedText, settingsText } from './wording.js';
 
 const carsPerRound = 10;
 const minUnseenListed = 3;
@@ -36,7 +36,7 @@ function roundLines(round: Round, isFull: boolean): string[] {
   return [
     '',
     `Round ${round.number}, attempt ${round.attempt}, at ${timeOfDay(round.at)} (${round.source})`,
-    `  ${settingsText(round)}`,
+    ...[settingsText(round), recomputedText(round) ?? []].flat().map((text) => `  ${text}`),
     ...(cars.length > 0 ? columns([header, ...cars.map(carRow)], 'llrrrrr') : ['  No car was near.']),
     ...(cars.length < round.cars.length ? [`   and ${round.cars.length - cars.length} more`] : []),
   ];

@@ -2,6 +2,7 @@
 import type { Point } from '../../geo/distance.js';
 import type { RideJson } from '../../schemas/presentation.js';
 import type { Rules } from '../../schemas/settings.js';
+import type { Candidate } from '../../schemas/types.generated.js';
 import type { CarOutcome } from '../../topologies/cells/explanation.js';
 import type { JudgedFix } from '../driver/track.js';
 import type { SurgeReading } from '../surge.js';
@@ -42,6 +43,10 @@ export interface Round {
     readonly version: number;
     readonly marketId: string;
   };
+  /** The code that first ran it, if that is not this code. Everything but `recorded` may then be otherwise. */
+  readonly recomputedFrom: string | null;
+  /** What the log holds of it: the car proposed, and then the runners-up. Empty unless it proposed one. */
+  readonly recorded: readonly Candidate[];
   /** Nearest first. */
   readonly cars: readonly WeighedCar[];
   /** Cars that were not available and were nearer than the chosen one, or within reach if none was chosen. */

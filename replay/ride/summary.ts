@@ -4,7 +4,7 @@ import type { Offer, Ride } from '../../schemas/types.generated.js';
 import { counted, distance, duration } from '../text.js';
 import type { Evidence } from './evidence.js';
 import type { Phase, Round } from './story.js';
-import { passedOver } from './wording.js';
+import { asRecomputed, passedOver } from './wording.js';
 
 const phaseNames: Partial<Record<RideStatus, Phase['name']>> = {
   scheduled: 'booked',
@@ -52,33 +52,33 @@ function offersSentence(offers: readonly Offer[], rounds: readonly Round[]): str
   ];
 }
 
-function choiceSentence(ride: Ride, offers: readonly Offer[], rounds: readonly Round[]): string[] {
-  const accepted = offers.findLast(
-    (offer) => offer.status === 'accepted' && offer.driverId === ride.driverId,
+/** The car's own figures are those of the log. Only its rivals come from replay. */
+function choiceSentence({ ride, offers }: Evidence, rounds: readonly Round[]): string[] {
+  const events = offers.map(({ message }) => message);
+  const accepted = events.findLast(
+    ({ offer }) => offer.status === 'accepted' && offer.driverId === ride.driverId,
   );
-  const round = accepted
-    ? rounds.findLast((each) => each.attempt === accepted.attempt && each.driverId === ride.driverId)
-    : rounds.at(-1);
-  const others = round ? passedOver(round) : '';
-  const chosen = round?.cars.find(({ outcome }) => outcome === 'chosen');
-  if (!accepted)
-    return round && !chosen && hasEnded(ride)
-      ? [`In the last round, the cars in reach were: ${others || 'none'}.`]
-      : [];
-  if (!chosen) return [];
-  const eta = duration((chosen.cost?.pickupEtaSeconds ?? 0) * 1000);
-  const why = others ? `The nearer cars were: ${others}.` : 'No car was nearer.';
-  return [
-    `${chosen.driverId} got the job from ${distance(chosen.pickupMeters)} away, with an estimate of ${eta}. ${why}`,
-  ];
+  if (!accepted) {
+    const last = rounds.at(-1);
+    if (!last || last.driverId !== null || !hasEnded(ride)) return [];
+    return [`In the last round${asRecomputed(last)}, the cars in reach were: ${passedOver(last) || 'none'}.`];
+  }
+  const { id, attempt } = accepted.offer;
+  const choice = events.find(({ offer, choice }) => offer.id === id && choice)?.choice;
+  if (!choice) return [];
+  const { driverId, pickupMeters, pickupEtaSeconds } = choice;
+  const sentence = `${driverId} got the job from ${distance(pickupMeters)} away, with an estimate of ${duration(pickupEtaSeconds * 1000)}.`;
+  const round = rounds.findLast((each) => each.attempt === attempt && each.driverId === driverId);
+  if (!round) return [sentence];
+  const others = passedOver(round);
+  const why = others
+    ? `The nearer cars${asRecomputed(round)} were: ${others}.`
+    : `No car was nearer${asRecomputed(round)}.`;
+  return [`${sentence} ${why}`];
 }
 
 export function summaryOf(evidence: Evidence, phases: readonly Phase[], rounds: readonly Round[]): string[] {
   const offers = evidence.offers.map(({ message }) => message.offer);
   const { ride } = evidence;
-  return [
-    waitSentence(ride, phases),
-    ...offersSentence(offers, rounds),
-    ...choiceSentence(ride, offers, rounds),
-  ];
+  return [waitSentence(ride, phases), ...offersSentence(offers, rounds), ...choiceSentence(evidence, rounds)];
 }

@@ -36,14 +36,28 @@ export function passedOver({ cars, unavailableNearer, settings }: Round): string
   return sorted.map(([reason, count]) => `${count} ${reasonLabels[reason]}`).join(', ');
 }
 
+export const asRecomputed = ({ recomputedFrom }: Round): string =>
+  recomputedFrom === null ? '' : ' (recomputed)';
+
+/** For a round that other code ran: that its figures are recomputed, and what the log holds instead. */
+export function recomputedText({ recomputedFrom, recorded }: Round): string | null {
+  if (recomputedFrom === null) return null;
+  const cars = recorded.map(
+    ({ driverId, pickupEtaSeconds, cost }, at) =>
+      `${driverId}${at === 0 ? ' chosen' : ''}, pickup ${pickupEtaSeconds.toFixed(1)} s, cost ${cost.toFixed(1)}`,
+  );
+  const asLogged = cars.length > 0 ? ` Recorded: ${cars.join('; ')}.` : '';
+  return `Code ${recomputedFrom} ran this round, so the figures below are recomputed.${asLogged}`;
+}
+
 export function roundText(round: Round): string {
   const chosen = round.cars.find(({ outcome }) => outcome === 'chosen');
   const others = passedOver(round);
   if (!chosen) {
     const reach = distance(round.settings.matching.maxPickupMeters);
-    return `Round ${round.number} found no car. ${others ? `Within ${reach}: ${others}.` : `There was none within ${reach}.`}`;
+    return `Round ${round.number}${asRecomputed(round)} found no car. ${others ? `Within ${reach}: ${others}.` : `There was none within ${reach}.`}`;
   }
-  const choice = `Round ${round.number} chose ${chosen.driverId}, ${distance(chosen.pickupMeters)} away.`;
+  const choice = `Round ${round.number}${asRecomputed(round)} chose ${chosen.driverId}, ${distance(chosen.pickupMeters)} away.`;
   return `${choice} ${others ? `Nearer cars: ${others}.` : 'No car was nearer.'}`;
 }
 

@@ -1,10 +1,18 @@
 import { type DriverJson, driverJson, isoTime } from '../../schemas/presentation.js';
 import type { Settings } from '../../schemas/settings.js';
-import type { CellsContext, Demand } from '../../topologies/cells/stores.js';
+import type { Demand } from '../../schemas/types.generated.js';
+import type { CellsContext } from '../../topologies/cells/stores.js';
 import { type DriverContext, driverRecord } from '../../topologies/drivers/state.js';
 import { publicDriver } from '../../topologies/drivers/transitions.js';
 import { topologies } from '../../topologies/index.js';
-import { coverageOf, describeCoverage, describeLosses, extentOf, notInLog } from '../engine/coverage.js';
+import {
+  coverageOf,
+  describeCoverage,
+  describeLosses,
+  describeRecomputation,
+  extentOf,
+  notInLog,
+} from '../engine/coverage.js';
 import { type OnProgress, type Recording, type TaskId, taskName, tasksOf } from '../engine/recording.js';
 import { allOutputs, TaskReplay } from '../engine/task-replay.js';
 import { surgeAt, type SurgeReading } from '../surge.js';
@@ -32,7 +40,7 @@ export async function taskStateAt<T>(
   task: TaskId,
   atMs: number,
   read: (context: never) => T,
-): Promise<{ value: T | null; notes: string[] }> {
+): Promise<{ value: T | null; notes: string[]; codeVersions: readonly string[] }> {
   const replay = await TaskReplay.open(recording, task, {
     fromMs: atMs + 1,
     toMs: atMs + 1,
@@ -41,7 +49,11 @@ export async function taskStateAt<T>(
   try {
     await replay.next();
     const value = replay.processor && read(replay.processor.context as never);
-    return { value, notes: await describeLosses(recording, replay) };
+    return {
+      value,
+      notes: await describeLosses(recording, replay),
+      codeVersions: replay.recordedCodeVersions,
+    };
   } finally {
     await replay.close();
   }
@@ -54,7 +66,7 @@ function driversIn(ctx: DriverContext, atMs: number): DriverJson[] {
 
 /** Replays the drivers' and the cells' tasks from their nearest snapshots, one at a time. */
 export async function stateAt(
-  recording: Recording,
+  recording: Recording & { readonly codeVersion: string },
   atMs: number,
   onProgress?: OnProgress,
 ): Promise<CityState> {
@@ -67,6 +79,7 @@ export async function stateAt(
   const demand: Demand[][] = [];
   const notes: string[] = [];
   const lost: string[] = [];
+  const codeVersions: string[] = [];
   let settings: Settings | undefined;
   const tasks = tasksOf([topologies.drivers, topologies.cells], recording.partitions);
   for (const [index, task] of tasks.entries()) {
@@ -78,9 +91,11 @@ export async function stateAt(
     if (!state.value) lost.push(taskName(task));
     settings ??= state.value ?? undefined;
     notes.push(...state.notes);
+    codeVersions.push(...state.codeVersions);
     onProgress?.((index + 1) / tasks.length);
   }
   if (!settings) throw await notInLog(recording, [`No usable snapshot leads to ${at}.`, ...notes].join(' '));
+  notes.push(...describeRecomputation('The tasks', codeVersions, recording.codeVersion));
   if (lost.length > 0)
     notes.push(
       `This leaves out ${lost.join(', ')}: no usable snapshot leads here. ${describeCoverage(await coverageOf(recording))}`,

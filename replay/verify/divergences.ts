@@ -36,7 +36,7 @@ export interface Expected {
   readonly output: NewRecord;
   readonly inboxOffset: number;
   readonly inputMs: number;
-  readonly codeVersion: string;
+  readonly codeVersions: readonly string[];
 }
 
 type RecordLocation = Omit<NewRecord, 'value'> & { readonly offset: number | null; readonly timeMs: number };
@@ -44,6 +44,8 @@ type RecordLocation = Omit<NewRecord, 'value'> & { readonly offset: number | nul
 export class Divergences extends Findings<Divergence> {
   /** Those that a change of code cannot explain. */
   faults = 0;
+  /** The rest, by the version that they are put down to. */
+  readonly byOtherCode = new Map<string, number>();
 
   constructor(
     private readonly codec: Codec,
@@ -52,36 +54,43 @@ export class Divergences extends Findings<Divergence> {
     super();
   }
 
-  changed(record: LogRecord, codeVersion: string, differences: readonly FieldDifference[]): void {
-    this.report('changed', record, codeVersion, () => differences);
+  otherAmong(codeVersions: readonly string[]): string | undefined {
+    return codeVersions.find((each) => each !== this.codeVersion);
   }
 
-  missing(target: OutputPartition, { output, inputMs, codeVersion }: Expected): void {
-    this.report('missing', { ...output, offset: null, timeMs: inputMs }, codeVersion, () => [
+  changed(record: LogRecord, codeVersions: readonly string[], differences: readonly FieldDifference[]): void {
+    this.report('changed', record, codeVersions, () => differences);
+  }
+
+  missing(target: OutputPartition, { output, inputMs, codeVersions }: Expected): void {
+    this.report('missing', { ...output, offset: null, timeMs: inputMs }, codeVersions, () => [
       { field: '', recorded: undefined, replayed: contentOf(this.codec, target, output) },
     ]);
   }
 
-  extra(target: OutputPartition, record: LogRecord, codeVersion: string | null): void {
-    this.report('extra', record, codeVersion, () => [
+  extra(target: OutputPartition, record: LogRecord, codeVersions: readonly string[]): void {
+    this.report('extra', record, codeVersions, () => [
       { field: '', recorded: contentOf(this.codec, target, record), replayed: undefined },
     ]);
   }
 
-  state({ task, recordedCodeVersion }: TaskReplay, snapshot: Snapshot, found: StateDifference): void {
+  state({ task, recordedCodeVersions }: TaskReplay, snapshot: Snapshot, found: StateDifference): void {
     const headers = sourceHeaders({ ...task, topology: task.topology.name, offset: snapshot.inboxOffset });
     const place = { ...snapshot.position, key: found.key, timeMs: snapshot.writtenAtMs, headers };
-    this.report('state', place, recordedCodeVersion, () => found.differences);
+    this.report('state', place, recordedCodeVersions, () => found.differences);
   }
 
   private report(
     kind: Divergence['kind'],
     { topic, partition, offset, key, headers, timeMs }: RecordLocation,
-    recordedCodeVersion: string | null,
+    codeVersions: readonly string[],
     differences: () => readonly FieldDifference[],
   ): void {
-    const cause = (recordedCodeVersion ?? this.codeVersion) === this.codeVersion ? 'fault' : 'code-version';
-    if (cause === 'fault') this.faults++;
+    const other = this.otherAmong(codeVersions);
+    const recordedCodeVersion = other ?? codeVersions[0] ?? null;
+    const cause = other === undefined ? 'fault' : 'code-version';
+    if (other === undefined) this.faults++;
+    else this.byOtherCode.set(other, (this.byOtherCode.get(other) ?? 0) + 1);
     const where = { at: isoTime(timeMs), topic, partition, offset, key, source: headers?.source ?? null };
     this.add(where.at, () => ({ kind, cause, ...where, recordedCodeVersion, differences: differences() }));
   }

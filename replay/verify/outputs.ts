@@ -31,7 +31,7 @@ export function isIdentical(target: OutputPartition, recorded: NewRecord, replay
   return recorded.key === replayed.key && !holdsLetters(target) && hasSameBytes(recorded, replayed);
 }
 
-/** Bytes may differ where fields do not, since another release's schemas have other ids. */
+/** Another release's schemas have other ids and fields. Only fields that both have can differ. */
 export function outputDifferences(
   codec: Codec,
   target: OutputPartition,
@@ -43,8 +43,12 @@ export function outputDifferences(
     '(headers)': holdsLetters(target) && headers,
   });
   const around = differences(envelopeOf(recorded), envelopeOf(replayed));
-  if (hasSameBytes(recorded, replayed)) return around;
-  return [...around, ...differences(contentOf(codec, target, recorded), contentOf(codec, target, replayed))];
+  const comparable = { ...replayed, value: codec.inSchemaOf(recorded.value, replayed.value) };
+  if (hasSameBytes(recorded, comparable)) return around;
+  return [
+    ...around,
+    ...differences(contentOf(codec, target, recorded), contentOf(codec, target, comparable)),
+  ];
 }
 
 /** One partition of a topic that tasks write to. `offset` is where verify begins to read it. */

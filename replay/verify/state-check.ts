@@ -1,3 +1,4 @@
+import { storeNameOf } from '../../streams/task-state.js';
 import type { Recording } from '../engine/recording.js';
 import { entriesOf, type Snapshot } from '../engine/snapshots.js';
 import type { TaskReplay } from '../engine/task-replay.js';
@@ -11,19 +12,22 @@ export interface StateDifference {
 
 /**
  * Compares the replayed state with a snapshot of the same instant. After a restart only what is
- * changelogged must agree, and that proves the restore.
+ * changelogged must agree, and that proves the restore. Other code may have other fields and stores.
  */
 export async function compareState(
   recording: Recording,
   snapshot: Snapshot,
   replay: TaskReplay,
+  isOtherCode: boolean,
 ): Promise<StateDifference | null> {
   const state = replay.processor?.state;
   if (!state) return null;
-  const storeOf = (key: string): string => key.slice(0, key.indexOf('/'));
-  const counts = (key: string): boolean =>
-    snapshot.reason === 'periodic' || replay.task.topology.stores[storeOf(key)]?.kind !== 'volatile';
+  const counts = (key: string): boolean => {
+    const kind = state.kindOf(key);
+    return kind === undefined ? !isOtherCode : snapshot.reason === 'periodic' || kind !== 'volatile';
+  };
 
+  const recordedStores = new Set<string>();
   let first: StateDifference | null = null;
   let recorded = 0;
   // It reads on after a difference, so that a damaged snapshot is never taken for a divergence.
@@ -31,11 +35,12 @@ export async function compareState(
     for (const [key, json] of entries) {
       if (first || !counts(key)) continue;
       recorded++;
-      const name = storeOf(key);
-      const value = (state.stores[name] ?? state.timers).get(key.slice(name.length + 1));
+      recordedStores.add(storeNameOf(key));
+      const value = state.get(key);
       const replayedJson = value === undefined ? undefined : JSON.stringify(value);
       if (replayedJson === json) continue;
-      const found = differences(JSON.parse(json), replayedJson && JSON.parse(replayedJson));
+      const asRecorded: unknown = isOtherCode ? JSON.parse(json) : state.parse(key, json);
+      const found = differences(asRecorded, replayedJson && JSON.parse(replayedJson), isOtherCode);
       if (found.length > 0) first = { key, differences: found };
     }
   }
@@ -43,7 +48,9 @@ export async function compareState(
 
   await replay.flush();
   let replayed = 0;
-  for await (const [key] of state.capture()) if (counts(key)) replayed++;
+  for await (const [key] of state.capture(snapshot.isWhole)) {
+    if (counts(key) && (!isOtherCode || recordedStores.has(storeNameOf(key)))) replayed++;
+  }
   return replayed === recorded
     ? null
     : { key: null, differences: [{ field: 'entries', recorded, replayed }] };

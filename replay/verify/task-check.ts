@@ -7,10 +7,12 @@ import type { FieldDifference } from './diff.js';
 import type { Divergences, Expected } from './divergences.js';
 import { isIdentical, outputDifferences, type OutputPartition, type OutputPartitions } from './outputs.js';
 import { compareState } from './state-check.js';
+import type { Stretches } from './stretches.js';
 
 export interface CheckContext extends Recording {
   readonly targets: OutputPartitions;
   readonly divergences: Divergences;
+  readonly stretches: Stretches;
 }
 
 /** Ten of the largest commits. The log is read in order of time, so one that waits longer is not coming. */
@@ -21,7 +23,6 @@ export class TaskCheck {
   records = 0;
   outputs = 0;
   snapshots = 0;
-  readonly codeVersions = new Set<string>();
   private readonly awaited = new Map<OutputPartition, Expected[]>();
   private awaitedCount = 0;
   private isReplayed = false;
@@ -74,13 +75,13 @@ export class TaskCheck {
     const siblings = queue.filter((each) => each.inboxOffset === inboxOffset);
     const namesakes = siblings.filter(({ output }) => output.key === record.key);
     const match = namesakes.find((each) => differencesFrom(each).length === 0) ?? namesakes[0] ?? siblings[0];
-    if (!match) return context.divergences.extra(target, record, replay.recordedCodeVersion);
+    if (!match) return context.divergences.extra(target, record, replay.recordedCodeVersions);
     // A partition keeps a task's order, so whatever was expected before this will not come.
     this.giveUp(target, queue.indexOf(match));
     queue.shift();
     this.awaitedCount--;
     const differences = differencesFrom(match);
-    if (differences.length > 0) context.divergences.changed(record, match.codeVersion, differences);
+    if (differences.length > 0) context.divergences.changed(record, match.codeVersions, differences);
   }
 
   /** Whether the whole window is replayed and matched. It replays no further than the next output. */
@@ -105,21 +106,21 @@ export class TaskCheck {
     const committed = (await committedCheckpoint(this.context, this.replay.task))?.inboxOffset ?? 0;
     const { target, record, inboxOffset } = this.furthest;
     await codec.prepare([record]);
-    if (inboxOffset >= committed) divergences.extra(target, record, null);
+    if (inboxOffset >= committed) divergences.extra(target, record, []);
   }
 
   private async step(): Promise<void> {
     const step = await this.replay.next();
     if (!step) return void (this.isReplayed = true);
-    const codeVersion = this.replay.recordedCodeVersion;
+    const codeVersions = this.replay.recordedCodeVersions;
     const { offset: inboxOffset, timeMs: inputMs } = step.record;
     this.records++;
-    this.codeVersions.add(codeVersion);
+    this.context.stretches.note(codeVersions[0] ?? '', inputMs);
     for (const output of step.outputs) {
       const target = this.context.targets.get(output.topic)?.[output.partition];
       if (!target) throw new Error(`The log has no partition ${output.partition} of ${output.topic}.`);
       const queue = this.awaited.get(target) ?? [];
-      if (queue.push({ output, inboxOffset, inputMs, codeVersion }) === 1) this.awaited.set(target, queue);
+      if (queue.push({ output, inboxOffset, inputMs, codeVersions }) === 1) this.awaited.set(target, queue);
     }
     this.awaitedCount += step.outputs.length;
     if (this.awaitedCount <= maxAwaited) return;
@@ -136,7 +137,10 @@ export class TaskCheck {
   }
 
   private async checkState(snapshot: Snapshot): Promise<boolean> {
-    const found = await compareState(this.context, snapshot, this.replay);
+    const isOtherCode =
+      this.context.divergences.otherAmong([snapshot.codeVersion, ...this.replay.recordedCodeVersions]) !==
+      undefined;
+    const found = await compareState(this.context, snapshot, this.replay, isOtherCode);
     this.snapshots++;
     if (!found) return true;
     this.context.divergences.state(this.replay, snapshot, found);

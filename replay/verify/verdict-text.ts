@@ -42,6 +42,21 @@ function divergenceLines(divergence: Divergence, codeVersion: string): string[] 
   return ['', `First divergence: ${kinds[kind]}.`, ...columns(rows, '', '  '), ...fields];
 }
 
+function stretchLines({ stretches, codeVersion }: Verdict): string[] {
+  const others = stretches.filter((stretch) => stretch.codeVersion !== codeVersion);
+  if (others.length === 0) return [];
+  const rows = others.map(({ codeVersion: version, from, to, records, divergences }) => [
+    version,
+    `${from} to ${to}`,
+    `${counted(records, 'record')}, ${counted(divergences, 'divergence')}`,
+  ]);
+  return [
+    '',
+    `Other code than this (${codeVersion}) wrote these stretches, perhaps under other rules. They were audited like the rest.`,
+    ...columns(rows, '', '  '),
+  ];
+}
+
 export function verdictLines(verdict: Verdict): string[] {
   const { records, outputs, snapshots, tasks, divergences, faults, violations } = verdict;
   const [first] = verdict.firstDivergences;
@@ -56,6 +71,7 @@ export function verdictLines(verdict: Verdict): string[] {
     violations === 0
       ? 'No ride had two drivers, and no driver two rides or offers.'
       : `${counted(violations, 'breach', 'breaches')} of one driver to a ride and one ride to a driver.`,
+    ...stretchLines(verdict),
     ...shownDivergences.flatMap((each) => divergenceLines(each, verdict.codeVersion)),
     ...verdict.firstViolations.flatMap(({ at, driverId, detail, topic, partition, offset }) => [
       '',

@@ -16,6 +16,7 @@ import {
 import { Audit, auditedTopics, type Violation } from './audit.js';
 import { type Divergence, Divergences } from './divergences.js';
 import { type OutputPartition, outputPartitionsOf } from './outputs.js';
+import { type Stretch, Stretches } from './stretches.js';
 import { type CheckContext, TaskCheck } from './task-check.js';
 
 export interface VerifyOptions extends Recording, TimeWindow {
@@ -43,6 +44,7 @@ export interface Verdict {
   readonly skippedOffsets: number;
   readonly codeVersion: string;
   readonly recordedCodeVersions: readonly string[];
+  readonly stretches: readonly Stretch[];
   /** At most 20 of each, oldest first. */
   readonly firstDivergences: readonly Divergence[];
   readonly firstViolations: readonly Violation[];
@@ -59,7 +61,12 @@ const recordsPerLookUp = 2000;
 export async function verifyLog(options: VerifyOptions): Promise<Verdict> {
   const { topologies = Object.values(builtIn), codec, codeVersion, partitions } = options;
   const targets = await outputPartitionsOf(options, topologies, options.fromMs);
-  const context = { ...options, targets, divergences: new Divergences(codec, codeVersion) };
+  const context = {
+    ...options,
+    targets,
+    divergences: new Divergences(codec, codeVersion),
+    stretches: new Stretches(),
+  };
   // Each task's checkpoint is read before any output, so all that it has committed will be seen.
   const checks = await Promise.all(
     tasksOf(topologies, partitions).map((task) => TaskCheck.open(context, task, options)),
@@ -141,7 +148,7 @@ class Verification {
       source !== null && source.topology in builtIn && !this.checksByTopology.has(source.topology);
     if (!isEvent || isLeftOut || record.timeMs < fromMs || record.timeMs >= toMs) return;
     await codec.prepare([record]);
-    divergences.extra(target, record, null);
+    divergences.extra(target, record, []);
   }
 
   private async isSettled(): Promise<boolean> {
@@ -168,6 +175,7 @@ class Verification {
     const { checks, context } = this;
     const { divergences, codeVersion } = context;
     const { violations } = this.audit;
+    const stretches = context.stretches.list(divergences.byOtherCode);
     const notes = await Promise.all(checks.map(({ replay }) => describeLosses(context, replay)));
     return {
       records: this.total((check) => check.records),
@@ -182,7 +190,8 @@ class Verification {
         replay.gaps.reduce((sum, gap) => sum + gap.to - gap.from, 0),
       ),
       codeVersion,
-      recordedCodeVersions: [...new Set(checks.flatMap((check) => [...check.codeVersions]))],
+      recordedCodeVersions: stretches.map((stretch) => stretch.codeVersion),
+      stretches,
       firstDivergences: divergences.earliest,
       firstViolations: violations.earliest,
       notes: notes.flat(),

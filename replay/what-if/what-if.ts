@@ -14,6 +14,7 @@ import { readShifts } from './recorded-shifts.js';
 
 export interface WhatIfOptions extends Recording, TimeWindow {
   readonly shardResolution: number;
+  readonly codeVersion: string;
   readonly settings: Settings;
   readonly seed: string;
   readonly onProgress?: OnProgress;

@@ -6,6 +6,15 @@ import { type Change, DiskError, type LocalStore } from './local-store.js';
 /** A process holds dozens of these, so each gets a small share of memory. */
 const tuning = { cacheSize: 1 << 20, writeBufferSize: 1 << 20, maxOpenFiles: 80 };
 
+/** A scan steps over every dead entry until it is compacted away, and each ended ride leaves several timers. */
+const changesPerCompaction = 5000;
+/** Sooner after a start, since nobody knows how many earlier runs have left. */
+const changesBeforeFirstCompaction = 500;
+/** One at a time in a process, because each holds one of Node's few I/O threads. */
+let isCompacting = false;
+
+const rangeOf = (prefix: string): { gte: string; lt: string } => ({ gte: `${prefix}/`, lt: `${prefix}0` });
+
 async function openDatabase(directory: string): Promise<ClassicLevel> {
   await mkdir(directory, { recursive: true });
   const db = new ClassicLevel(directory, tuning);
@@ -20,6 +29,7 @@ function isCorruption(error: unknown): boolean {
 
 export class LevelLocalStore implements LocalStore {
   private corrupt = false;
+  private readonly scanned: { readonly gte: string; readonly lt: string; changesLeft: number }[] = [];
 
   private constructor(
     private readonly directory: string,
@@ -47,11 +57,25 @@ export class LevelLocalStore implements LocalStore {
 
   async write(changes: readonly Change[]): Promise<void> {
     await writeBatch(this.db, changes).catch((cause: unknown) => Promise.reject(this.failure(cause)));
+    for (const range of this.scanned) {
+      for (const [key] of changes) if (key.startsWith(range.gte)) range.changesLeft--;
+      if (range.changesLeft > 0 || isCompacting) continue;
+      [range.changesLeft, isCompacting] = [changesPerCompaction, true];
+      // If the disk is failing, the next write says so.
+      void this.db
+        .compactRange(range.gte, range.lt)
+        .catch(() => undefined)
+        .finally(() => (isCompacting = false));
+    }
+  }
+
+  keepScanQuick(prefix: string): void {
+    this.scanned.push({ ...rangeOf(prefix), changesLeft: changesBeforeFirstCompaction });
   }
 
   scan(prefix: string): AsyncIterableIterator<[string, string]> {
     // The iterator is made here, not in the generator, so that it sees the store as it is now.
-    return this.drain(this.db.iterator({ gte: `${prefix}/`, lt: `${prefix}0` }));
+    return this.drain(this.db.iterator(rangeOf(prefix)));
   }
 
   async clear(): Promise<void> {

@@ -8,6 +8,8 @@ export interface LocalStore {
   write(changes: readonly Change[]): Promise<void>;
   /** The entries under `prefix/` as they are at this call, in key order. End it, or call `return`. */
   scan(prefix: string): AsyncIterableIterator<[key: string, json: string]>;
+  /** Says that every start scans this prefix, which must then stay quick however much has been deleted. */
+  keepScanQuick?(prefix: string): void;
   clear(): Promise<void>;
   close(): Promise<void>;
 }

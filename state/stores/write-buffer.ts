@@ -15,10 +15,14 @@ export class WriteBuffer {
     return this.pending.size;
   }
 
-  get(key: string): unknown {
+  get(key: string, values: { read(parsed: unknown): unknown }): unknown {
     if (this.pending.has(key)) return this.pending.get(key);
     let known = this.recent.get(key);
-    if (!known) this.recent.set(key, (known = { value: this.read(key) }));
+    if (!known) {
+      const json = this.disk.get(key);
+      known = { value: json === undefined ? undefined : values.read(JSON.parse(json)) };
+      this.recent.set(key, known);
+    }
     return known.value;
   }
 
@@ -46,10 +50,5 @@ export class WriteBuffer {
     const keys = [...this.pending.keys()];
     this.pending.clear();
     return keys;
-  }
-
-  private read(key: string): unknown {
-    const json = this.disk.get(key);
-    return json === undefined ? undefined : JSON.parse(json);
   }
 }

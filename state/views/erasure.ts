@@ -1,3 +1,4 @@
+import { offerWithout, rideWithout } from '../../schemas/fields.js';
 import type { Actor, Erasure, OfferEvent, Ride, RideEvent } from '../../schemas/types.generated.js';
 import type { Person } from './views.js';
 
@@ -33,18 +34,15 @@ function named(role: Person['role'], id: string | null): Person[] {
   return id === null ? [] : [{ role, id }];
 }
 
-/** Removes erased people and their places, and keeps amounts and times. An untouched ride is returned as it is. */
+/** Removes what is personal to erased people. An untouched ride is returned as it is. */
 export function eraseFromRide(ride: Ride, markers: Markers): Ride {
   const riderGoes = isErased(markers, 'rider', ride.riderId, ride.requestedAt);
   const driverGoes = isErased(markers, 'driver', ride.driverId, ride.matchedAt ?? ride.requestedAt);
-  if (!riderGoes && !driverGoes) return ride;
-  const riderId = riderGoes ? null : ride.riderId;
-  // The places are the rider's, and in a street hail the driver's.
-  const places = riderId === null ? { pickup: null, dropoff: null } : {};
-  return { ...ride, ...places, riderId, driverId: driverGoes ? null : ride.driverId };
+  const rest = riderGoes ? rideWithout(ride, 'rider') : ride;
+  return driverGoes ? rideWithout(rest, 'driver') : rest;
 }
 
-/** An offer's places are left alone: it does not name its rider, so they are never stored with it. */
+/** What an offer tells of its rider is left alone, since it is never stored with it. */
 export function eraseFromEvent(event: TimelineEvent, markers: Markers): TimelineEvent {
   if (markers.size === 0) return event;
   const driverGoes = (id: string | null, atMs = event.at): boolean => isErased(markers, 'driver', id, atMs);
@@ -53,7 +51,7 @@ export function eraseFromEvent(event: TimelineEvent, markers: Markers): Timeline
     return {
       ...event,
       ...eraseFromCause(event, markers, offer.offeredAt, false),
-      offer: driverGoes(offer.driverId, offer.offeredAt) ? { ...offer, driverId: null } : offer,
+      offer: driverGoes(offer.driverId, offer.offeredAt) ? offerWithout(offer, 'driver') : offer,
       choice: choice && driverGoes(choice.driverId) ? null : choice,
       runnersUp: event.runnersUp.filter(({ driverId }) => !driverGoes(driverId)),
     };

@@ -2,13 +2,13 @@ import fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import {
   type DeliveryQueue,
-  type DeliveryJob,
   type Lease,
   type IntakeBatch,
   QueueBehindError,
   type QueueStore,
   rememberedLetters,
 } from '../../delivery/queue/queue.js';
+import type { DeliveryJob } from '../../schemas/types.generated.js';
 import { patience } from './log.js';
 
 export function jobAt(offset: number, partition = 0): DeliveryJob {
@@ -22,7 +22,7 @@ export function jobAt(offset: number, partition = 0): DeliveryJob {
 }
 
 /** Offsets from `from` up to `to`. Those that `isWanted` refuses are skipped. */
-export function lot(from: number, to: number, isWanted = (_offset: number) => true): IntakeBatch {
+export function batch(from: number, to: number, isWanted = (_offset: number) => true): IntakeBatch {
   const offsets = Array.from({ length: to - from }, (_, at) => from + at);
   const entries = offsets.map((offset) => ({ offset, job: isWanted(offset) ? jobAt(offset) : null }));
   return { partition: 'rides/0', after: from, entries, nextOffset: to };
@@ -69,7 +69,7 @@ export function queueContract(name: string, freshPlace: () => () => Promise<Queu
 
     test('gives jobs back whole, oldest first, and each to one taker', async () => {
       const { queue } = await setUp();
-      await queue.enqueue([lot(0, 5)]);
+      await queue.enqueue([batch(0, 5)]);
       const [first, second] = [await queue.take(3), await queue.take(3)];
       expect(first.map(({ job }) => job)).toEqual([jobAt(0), jobAt(1), jobAt(2)]);
       expect(offsetsOf(second)).toEqual([3, 4]);
@@ -79,7 +79,7 @@ export function queueContract(name: string, freshPlace: () => () => Promise<Queu
 
     test('counts every record under one heading, and a job settled twice once', async () => {
       const { queue } = await setUp();
-      await queue.enqueue([lot(0, 6, (offset) => offset > 1)]);
+      await queue.enqueue([batch(0, 6, (offset) => offset > 1)]);
       const [a, b, c] = await takeExactly(queue, 3);
       await Promise.all([a?.settle('delivered'), b?.settle('deadLettered'), c?.settle('skipped')]);
       await a?.settle('deadLettered');
@@ -94,10 +94,10 @@ export function queueContract(name: string, freshPlace: () => () => Promise<Queu
 
     test('neither counts nor queues a record that is read again, even once it is delivered', async () => {
       const { queue } = await setUp();
-      await queue.enqueue([lot(0, 3)]);
+      await queue.enqueue([batch(0, 3)]);
       for (const lease of await takeExactly(queue, 2)) await lease.settle('delivered');
-      await queue.enqueue([lot(0, 5)]);
-      await queue.enqueue([lot(0, 1)]);
+      await queue.enqueue([batch(0, 5)]);
+      await queue.enqueue([batch(0, 1)]);
       expect(offsetsOf(await queue.take(10))).toEqual([2, 3, 4]);
       expect(await queue.state()).toMatchObject({
         accounts: { consumed: 5, pending: 3 },
@@ -107,24 +107,24 @@ export function queueContract(name: string, freshPlace: () => () => Promise<Queu
 
     test('refuses a whole call whose reader has seen a mark that the queue has not', async () => {
       const { queue } = await setUp();
-      const unmarked = { ...lot(0, 1), partition: 'rides/1' };
-      await expect(queue.enqueue([lot(4, 6)])).rejects.toThrow(QueueBehindError);
-      await expect(queue.enqueue([lot(0, 2), unmarked])).rejects.toThrow('rides/1');
+      const unmarked = { ...batch(0, 1), partition: 'rides/1' };
+      await expect(queue.enqueue([batch(4, 6)])).rejects.toThrow(QueueBehindError);
+      await expect(queue.enqueue([batch(0, 2), unmarked])).rejects.toThrow('rides/1');
       expect(await queue.state()).toMatchObject({ accounts: { consumed: 0 }, marks: { 'rides/0': 0 } });
     });
 
     test('a first mark never moves one that is there', async () => {
       const { queue } = await setUp();
       await queue.enqueue([firstMark(50)]);
-      await queue.enqueue([lot(0, 2)]);
+      await queue.enqueue([batch(0, 2)]);
       expect(await queue.state()).toMatchObject({ accounts: { consumed: 2 }, marks: { 'rides/0': 2 } });
     });
 
     test('keeps offsets of fifteen digits exact', async () => {
       const { queue } = await setUp();
       const far = 123_456_789_012_345;
-      await queue.enqueue([{ ...lot(far, far + 2), after: 0 }]);
-      await queue.enqueue([lot(far + 1, far + 3)]);
+      await queue.enqueue([{ ...batch(far, far + 2), after: 0 }]);
+      await queue.enqueue([batch(far + 1, far + 3)]);
       expect(await queue.state()).toMatchObject({
         accounts: { consumed: 3 },
         marks: { 'rides/0': far + 3 },
@@ -133,12 +133,12 @@ export function queueContract(name: string, freshPlace: () => () => Promise<Queu
 
     test('a retried job waits its time, keeps its count of attempts, and holds back no other', async () => {
       const { queue } = await setUp();
-      await queue.enqueue([lot(0, 2)]);
+      await queue.enqueue([batch(0, 2)]);
       const [late, soon] = await takeExactly(queue, 2);
       await late?.retry(3_600_000, 1);
       await soon?.retry(20.5, 7);
       expect((await takeExactly(queue, 1))[0]?.job).toEqual({ ...jobAt(1), failedAttempts: 7 });
-      await queue.enqueue([lot(2, 3)]);
+      await queue.enqueue([batch(2, 3)]);
       expect(offsetsOf(await queue.take(5))).toEqual([2]);
       expect(await queue.depth()).toBe(3);
       expect((await queue.state()).oldestPendingMs).toBe(jobAt(0).timeMs);
@@ -147,7 +147,7 @@ export function queueContract(name: string, freshPlace: () => () => Promise<Queu
     test('a letter that is redriven twice is queued once, until it is forgotten', async () => {
       const { queue, reopen } = await setUp();
       const letters = (from: number, ...ids: number[]): IntakeBatch => {
-        const plain = lot(from, from + ids.length);
+        const plain = batch(from, from + ids.length);
         return { ...plain, entries: plain.entries.map((entry, at) => ({ ...entry, letterId: ids[at] })) };
       };
       await queue.enqueue([letters(0, 0, 9, 9)]);
@@ -163,7 +163,7 @@ export function queueContract(name: string, freshPlace: () => () => Promise<Queu
 
     test('jobs whose holder died are given out again, at no cost in attempts', async () => {
       const { queue, reopen } = await setUp(300);
-      await queue.enqueue([lot(0, 3)]);
+      await queue.enqueue([batch(0, 3)]);
       const [settled] = await takeExactly(queue, 3);
       await settled?.settle('delivered');
       const reopened = await reopen();
@@ -175,7 +175,7 @@ export function queueContract(name: string, freshPlace: () => () => Promise<Queu
     test('destinations share nothing', async () => {
       const { queue, store } = await setUp();
       const other = await store.open('other', 60_000);
-      await queue.enqueue([lot(0, 2)]);
+      await queue.enqueue([batch(0, 2)]);
       expect(await other.take(5)).toEqual([]);
       expect(await other.state()).toMatchObject({
         accounts: { consumed: 0 },
@@ -198,7 +198,7 @@ export function queueContract(name: string, freshPlace: () => () => Promise<Queu
         let end = 0;
         for (const { back, length, taken, fate } of steps) {
           const from = Math.max(0, end - back);
-          await queue.enqueue([lot(from, from + length, isWanted)]);
+          await queue.enqueue([batch(from, from + length, isWanted)]);
           end = Math.max(end, from + length);
           const leases = await queue.take(taken + 1);
           await Promise.all(

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { FencedError, PositionLostError } from '../../streams/log/errors.js';
-import type { Log, Writer } from '../../streams/log/log.js';
+import type { Log, LogRecord, Writer } from '../../streams/log/log.js';
 import { chunkEntries, chunkLabel } from '../../streams/snapshots.js';
 import { jsonCodec } from '../support/counter.js';
 import { overriding } from '../support/overriding.js';
@@ -175,33 +175,39 @@ export function runtimeContract(name: string, open: () => Promise<Log>) {
       expect(await bench.said()).toEqual(['sightings=100001 of 1', 'item 7 seen', 'sightings=100002 of 1']);
     });
 
-    test('a snapshot of the whole state, in chunks, comes before the first output of each start', async () => {
+    test('a start first snapshots what is in memory, and new code then snapshots everything', async () => {
       const bench = await taskBench(log);
       const keys = Array.from({ length: 300 }, (_, index) => `${index}`.padEnd(1000, '.'));
       await bench.send(...keys.map(add), { type: 'Seen', items: ['car'] });
       const first = await bench.start();
       await bench.drain(first);
       await first.close();
-      await bench.start();
-
-      const snapshots = await bench.records(`${bench.name}.snapshots`);
-      const [empty, ...chunks] = snapshots.filter((chunk) => chunkLabel(chunk).reason === 'start');
-      expect(empty && chunkEntries(empty)).toEqual([]);
-      const label = { inboxOffset: first.position, codeVersion: 'test', reason: 'start' };
-      expect(chunks.map(chunkLabel)).toMatchObject(
-        [0, 1, 2].map((chunk) => ({ ...label, chunk, last: chunk === 2 })),
-      );
-      const names = [
-        ...keys.flatMap((key) => [`keys/${key}`, `counts/${key}`]),
-        'seenAt/car',
-        'counts/sightings',
-      ];
-      expect(
+      const second = await bench.start({ codeVersion: 'newer' });
+      const snapshots = async () => await bench.records(`${bench.name}.snapshots`);
+      const namesIn = (chunks: LogRecord[]) =>
         chunks
           .flatMap(chunkEntries)
           .map(([key]) => key)
-          .sort(),
-      ).toEqual(names.sort());
+          .sort();
+
+      const [empty, ...rest] = await snapshots();
+      const isNewer = (chunk: LogRecord) => chunkLabel(chunk).codeVersion === 'newer';
+      const atStart = rest.filter(isNewer);
+      expect(empty && chunkEntries(empty)).toEqual([]);
+      const label = { inboxOffset: first.position, codeVersion: 'newer' };
+      expect(atStart.map(chunkLabel)).toMatchObject(
+        [0, 1].map((chunk) => ({ ...label, reason: 'start', isWhole: false, chunk, last: chunk === 1 })),
+      );
+      const inMemory = [...keys.map((key) => `keys/${key}`), 'seenAt/car'];
+      expect(namesIn(atStart)).toEqual(inMemory.sort());
+
+      while (second.dueAtMs <= Date.now()) await second.step(0);
+      const whole = (await snapshots()).filter(isNewer).slice(2);
+      expect(whole.map(chunkLabel)).toMatchObject(
+        [0, 1, 2].map((chunk) => ({ ...label, isWhole: true, chunk, last: chunk === 2 })),
+      );
+      const durable = [...keys.map((key) => `counts/${key}`), 'counts/sightings'];
+      expect(namesIn(whole)).toEqual([...inMemory, ...durable].sort());
     });
 
     test('input that retention removed unread is a clear error, never a silent skip', async () => {

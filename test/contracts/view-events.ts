@@ -1,4 +1,5 @@
 import { newDriver, system } from '../../schemas/entities.js';
+import { offeredPart, rideDefaults } from '../../schemas/fields.js';
 import type {
   Driver,
   DriverEvent,
@@ -24,29 +25,19 @@ export function rideEvent(
   rest: Partial<RideEvent> = {},
 ): RideEvent {
   const ride: Ride = {
+    ...rideDefaults,
     id,
     version,
     status: 'searching',
     riderId: 'bo',
-    driverId: null,
     marketId: 'world',
     pickup: timesSquare,
     dropoff: bryantPark,
-    vehicleClass: null,
-    seats: 1,
-    features: [],
-    pickupAt: null,
     price: 900,
-    fare: null,
     currency: 'USD',
     surgeMultiplier: 1.2,
     requestedAt: t0,
     searchStartedAt: t0,
-    matchedAt: null,
-    arrivedAt: null,
-    startedAt: null,
-    endedAt: null,
-    cancelledBy: null,
     ...changes,
   };
   const at = ride.endedAt ?? ride.matchedAt ?? ride.requestedAt;
@@ -60,12 +51,8 @@ export function offerEvent(
   changes: Partial<Offer>,
   rest: Partial<OfferEvent> = {},
 ): OfferEvent {
-  const { marketId, pickup, dropoff, vehicleClass, seats, features, pickupAt, price, currency } = rideEvent(
-    rideId,
-    1,
-  ).ride;
   const offer: Offer = {
-    ...{ marketId, pickup, dropoff, vehicleClass, seats, features, pickupAt, price, currency },
+    ...offeredPart(rideEvent(rideId, 1).ride),
     id: `${rideId}-offer${changes.attempt ?? 1}`,
     version,
     rideId,

@@ -98,29 +98,97 @@ test('after an upgrade, only what the earlier code wrote is put down to it', asy
   await city.restart(dearer, 'v2');
   await city.request('second');
   const asNew = { ...recording, topologies: dearer, codeVersion: 'v2' };
-  expect(await verifyLog(asNew)).toMatchObject({ faults: 0, recordedCodeVersions: ['v1', 'v2'] });
+  const verdict = await verifyLog(asNew);
+  expect(verdict).toMatchObject({ faults: 0, recordedCodeVersions: ['v1', 'v2'] });
+  expect(verdict.stretches).toMatchObject([
+    { codeVersion: 'v1', from: '2025-01-06T08:00:00.000Z', divergences: verdict.divergences },
+    { codeVersion: 'v2', from: '2025-01-06T08:04:30.000Z', divergences: 0 },
+  ]);
+  expect(verdictLines(verdict).join('\n')).toMatch(
+    /Other code than this \(v2\).*\n +v1 +2025-01-06T08:00:00/,
+  );
   expect((await verifyLog({ ...asNew, topologies: undefined })).faults).toBeGreaterThan(0);
 });
 
-test('the audit finds a double dispatch that every task repeats faithfully', async () => {
-  const topologies = withHandler<Avro.OpenOffer, DriverContext>('OpenOffer', (offer, real, ctx) => {
-    const driver = ctx.drivers.get(offer.driverId);
-    if (driver) ctx.drivers.put(driver.id, { ...driver, status: 'available', lock: null });
-    real(offer);
-  });
-  const city = await recordedCity({}, topologies);
-  await city.addDriver('ana', north(100));
-  const first = await city.request('bo');
-  await city.wait(1);
-  await city.answer('ana', 'AcceptOffer');
-  const rideId = await city.request('cy');
-  const assign = { type: 'AssignDriver', rideId, driverId: 'ana', actor: operator, reason: 'x', reply: null };
-  await city.send(topics.ridesInbox, assign as never);
-  await city.answer('ana', 'AcceptOffer');
+test.each(['v1', 'v2'])(
+  'the audit by %s finds a double dispatch that every task of v1 repeats',
+  async (codeVersion) => {
+    const topologies = withHandler<Avro.OpenOffer, DriverContext>('OpenOffer', (offer, real, ctx) => {
+      const driver = ctx.drivers.get(offer.driverId);
+      if (driver) ctx.drivers.put(driver.id, { ...driver, status: 'available', lock: null });
+      real(offer);
+    });
+    const city = await recordedCity({}, topologies);
+    await city.addDriver('ana', north(100));
+    const first = await city.request('bo');
+    await city.wait(1);
+    await city.answer('ana', 'AcceptOffer');
+    const rideId = await city.request('cy');
+    const assign = {
+      type: 'AssignDriver',
+      rideId,
+      driverId: 'ana',
+      actor: operator,
+      reason: 'x',
+      reply: null,
+    };
+    await city.send(topics.ridesInbox, assign as never);
+    await city.answer('ana', 'AcceptOffer');
 
-  const verdict = await verifyLog({ ...city.recording, topologies });
-  expect(verdict.divergences).toBe(0);
-  expect(verdict.firstViolations).toContainEqual(
-    expect.objectContaining({ driverId: 'ana', rideIds: [first, rideId], topic: 'drivers.inbox' }),
+    // The later code has no such bug, so it cannot replay this stretch. The audit does not depend on that.
+    const isMended = codeVersion === 'v2';
+    const verdict = await verifyLog({
+      ...city.recording,
+      codeVersion,
+      topologies: isMended ? undefined : topologies,
+    });
+    expect([verdict.faults, verdict.divergences > 0]).toEqual([0, isMended]);
+    expect(verdict.firstViolations).toContainEqual(
+      expect.objectContaining({ driverId: 'ana', rideIds: [first, rideId], topic: 'drivers.inbox' }),
+    );
+  },
+);
+
+test('a ride from before a start is carried across it, though the start did not snapshot it', async () => {
+  const city = await recordedCity();
+  const rideId = await city.request('bo');
+  for (const _ of [1, 2]) await city.restart();
+  await city.wait(1);
+  const fromMs = city.clock.now();
+  await city.send(topics.ridesInbox, {
+    type: 'CancelRide',
+    rideId,
+    actor: operator,
+    reason: null,
+    reply: null,
+  });
+  for (const window of [{}, { fromMs }]) {
+    const verdict = await verifyLog({ ...city.recording, ...window });
+    expect(verdict).toMatchObject(clean);
+    expect(verdict.outputs).toBeGreaterThan(1);
+  }
+});
+
+test('state that other code left is blamed on it until a whole snapshot has been met', async () => {
+  const city = await recordedCity();
+  const rideId = await city.request('bo');
+  await city.restart(dearer, 'v2');
+  await city.send(topics.ridesInbox, {
+    type: 'CancelRide',
+    rideId,
+    actor: operator,
+    reason: null,
+    reply: null,
+  });
+  const asNew = { ...city.recording, topologies: dearer, codeVersion: 'v2' };
+  const cancellation = ({ kind, differences }) =>
+    kind === 'changed' && differences.some(({ field }) => field === 'ride.price');
+  const cancellations = async (log) =>
+    (await verifyLog({ ...asNew, log })).firstDivergences.filter(cancellation).map(({ cause }) => cause);
+  // As if v2 had been killed each time before its whole snapshot was finished.
+  const unfinished = altered(asNew.log, (record) =>
+    /"v2".*"periodic"/.test(record.headers.snapshot ?? '') ? [] : record,
   );
+  expect(await cancellations(asNew.log)).toEqual(['code-version']);
+  expect(await cancellations(unfinished)).toEqual(['code-version', 'code-version']);
 });

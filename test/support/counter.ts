@@ -4,6 +4,7 @@ import type { Codec, Topic } from '../../streams/types.js';
 
 export type CounterMessage =
   | { type: 'Add'; key: string; fail?: boolean }
+  | { type: 'Count'; key: string }
   | { type: 'Remove'; key: string }
   | { type: 'Alarm'; key: string; afterMs: number }
   | { type: 'Seen'; items: string[] }
@@ -27,12 +28,15 @@ export const jsonCodec: Codec = {
   },
 };
 
+const count = { schema: 'long', read: Number };
+const flag = { schema: 'boolean', read: Boolean };
+
 export function counterTopology(name = 'counter') {
   const inbox = topicNamed<CounterMessage>(`${name}.inbox`);
   const said = topicNamed<{ type: 'Said'; text: string }>(`${name}.said`);
   const built = topology(name)
     .source(inbox)
-    .stores({ counts: durableStore<number>(), keys: residentStore<true>(), seenAt: volatileStore<number>() })
+    .stores({ counts: durableStore(count), keys: residentStore(flag), seenAt: volatileStore(count) })
     .on('Add', ({ key, fail }, ctx) => {
       ctx.counts.put(key, (ctx.counts.get(key) ?? 0) + 1);
       ctx.keys.put(key, true);
@@ -42,6 +46,7 @@ export function counterTopology(name = 'counter') {
       ctx.schedule('alarm', key, ctx.now);
       throw new Error('told to fail');
     })
+    .on('Count', ({ key }, ctx) => ctx.counts.put(key, (ctx.counts.get(key) ?? 0) + 1))
     .on('Remove', ({ key }, ctx) => [ctx.counts, ctx.keys].forEach((store) => store.delete(key)))
     .on('Alarm', ({ key, afterMs }, ctx) => ctx.schedule('alarm', key, ctx.now + afterMs))
     .on('Ask', ({ key }, ctx) =>

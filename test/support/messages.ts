@@ -1,4 +1,5 @@
 import type { Point } from '../../geo/distance.js';
+import { requestedPart, rideDefaults } from '../../schemas/fields.js';
 import { parseSettings } from '../../schemas/settings-validation.js';
 import type * as Avro from '../../schemas/types.generated.js';
 
@@ -21,6 +22,7 @@ export function requestRide(
   more: Partial<Avro.RequestRide> = {},
 ): Avro.RequestRide {
   return {
+    ...requestedPart(rideDefaults),
     type: 'RequestRide',
     reply: null,
     actor: asRider(riderId),
@@ -30,10 +32,6 @@ export function requestRide(
     marketId: 'world',
     pickup,
     dropoff: { lat: pickup.lat + 0.02, lng: pickup.lng },
-    vehicleClass: null,
-    seats: 1,
-    features: [],
-    pickupAt: null,
     pricing: { price: 1200, currency: 'USD', surgeMultiplier: 1, quoteExpiresAt: null },
     ...more,
   };

@@ -9,8 +9,10 @@ import { topicSpecs } from '../../streams/layout.js';
 import { FencedError } from '../../streams/log/errors.js';
 import type { Log, Writer } from '../../streams/log/log.js';
 import { MemoryLog } from '../../streams/log/memory/memory-log.js';
+import { storeNameOf } from '../../streams/task-state.js';
 import type { Topology } from '../../streams/types.js';
 import { topologies as realTopologies } from '../../topologies/index.js';
+import { avroTypeOf } from '../support/avro-values.js';
 import { settingsChanged } from '../support/messages.js';
 import { overriding } from '../support/overriding.js';
 import { Auditor } from './auditor.js';
@@ -210,6 +212,7 @@ class Simulation {
 
     for (const slot of this.slots) {
       await slot.owner.task?.flush();
+      await assertDeclared(slot);
       const rebuilt = this.newWorker(slot);
       await rebuilt.step();
       const stores = Object.entries(slot.topology.stores).map(([name, { storedAs }]) => storedAs ?? name);
@@ -244,6 +247,19 @@ class Simulation {
         return { commit, close: () => writer.close() };
       },
     });
+  }
+}
+
+/** A value with a field that its schema lacks would escape the check of compatibility. */
+async function assertDeclared({ topology, owner }: Slot) {
+  for await (const [entry, json] of owner.task?.processor.state.capture() ?? []) {
+    const [, store] =
+      Object.entries(topology.stores).find(
+        ([name, { storedAs = name }]) => storedAs === storeNameOf(entry),
+      ) ?? [];
+    const isDeclared =
+      !store || avroTypeOf(store.values.schema).isValid(JSON.parse(json), { noUndeclaredFields: true });
+    assert.ok(isDeclared, `${topology.name}'s ${entry} does not fit its schema: ${json}`);
   }
 }
 

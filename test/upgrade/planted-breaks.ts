@@ -1,4 +1,4 @@
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { Build, buildsFolder, thisCode } from './releases.js';
@@ -8,6 +8,7 @@ export type Edit = readonly [file: string, from: string | RegExp, to: string];
 
 /** A copy of this code with the edits, for one test. It lies in the project, to find the same packages. */
 export function editedBuild(...edits: Edit[]): Build {
+  mkdirSync(buildsFolder, { recursive: true });
   const folder = mkdtempSync(join(buildsFolder, 'edited-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   for (const name of ['dist', 'package.json'])

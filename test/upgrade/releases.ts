@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -30,6 +30,14 @@ export const buildsFolder = join(root, '.releases');
 /** As `npm run build` last left it. */
 export const thisCode = new Build(root);
 
+/** Gives what the program printed, and throws that if it fails. */
+export function run(cwd: string, program: string, ...args: string[]): string {
+  const { status, stdout, stderr, error } = spawnSync(program, args, { cwd, encoding: 'utf8' });
+  if (status !== 0)
+    throw new Error(`${program} ${args.join(' ')} failed:\n${stdout}${stderr}`, { cause: error });
+  return stdout;
+}
+
 /** Builds the commit with the dependencies that it had, once. */
 export function buildRelease(commit: string): Build {
   const folder = join(buildsFolder, commit);
@@ -37,8 +45,6 @@ export function buildRelease(commit: string): Build {
   if (existsSync(finished)) return new Build(folder);
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
-  const run = (cwd: string, program: string, ...args: string[]) =>
-    execFileSync(program, args, { cwd, stdio: 'pipe' });
   try {
     run(root, 'git', 'archive', '--output', join(folder, 'source.tar'), commit);
   } catch (cause) {

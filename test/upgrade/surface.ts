@@ -22,6 +22,8 @@ function flagsOf(command: Command, path = ''): string[] {
 function pathsIn(value: unknown, path: string): string[] {
   if (Array.isArray(value))
     return value.flatMap((item) => pathsIn(item, `${path} ${item?.name ?? ''}`.trim()));
+  // Where an answer was any number, a whole one still is.
+  if (value === 'integer' && path.startsWith('answer')) return [`${path} integer`, `${path} number`];
   if (typeof value === 'string')
     return /(type|enum|operationId|x-roles)$/.test(path) ? [`${path} ${value}`] : [];
   if (typeof value !== 'object' || value === null) return [];

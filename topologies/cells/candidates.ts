@@ -2,8 +2,8 @@ import type { NearestIndex, Neighbour } from '../../geo/nearest-index.js';
 import { suits } from '../../schemas/entities.js';
 import { pickupSeconds, type MatchingRules } from '../../schemas/matching-settings.js';
 import type { Market } from '../../schemas/settings.js';
-import type { Candidate, Car } from '../../schemas/types.generated.js';
-import type { CellsContext, Demand } from './stores.js';
+import type { Candidate, Car, Demand } from '../../schemas/types.generated.js';
+import type { CellsContext } from './stores.js';
 
 export type Obstacle = 'stale' | 'unsuitable' | 'barred' | 'held';
 

@@ -1,6 +1,6 @@
-import type { DemandOpened, DemandWithdrawn } from '../../schemas/types.generated.js';
+import type { Demand, DemandOpened, DemandWithdrawn } from '../../schemas/types.generated.js';
 import { callRoundForRide } from './round.js';
-import type { CellsContext, Demand } from './stores.js';
+import type { CellsContext } from './stores.js';
 import { countRequest } from './surge.js';
 
 export function openDemand(message: DemandOpened, ctx: CellsContext): void {

@@ -4,10 +4,9 @@ import { expect, test } from 'vitest';
 import { distanceMeters, movePoint, type Point } from '../../geo/distance.js';
 import { NearestIndex } from '../../geo/nearest-index.js';
 import { defaultVehicle, suits } from '../../schemas/entities.js';
-import type { Car } from '../../schemas/types.generated.js';
+import type { Car, Demand } from '../../schemas/types.generated.js';
 import type { RoundSupply, Seeker } from './candidates.js';
 import { matchBatch, matchNearest, shortlistLength } from './policies.js';
-import type { Demand } from './stores.js';
 
 const center = { lat: 40.758, lng: -73.9855 };
 const radiusMeters = 3000.5;

@@ -2,9 +2,9 @@
 // however far its rider. Instead each waits in proportion to its nearest rider's distance, and the nearest wins.
 import { shardsWithin } from '../../geo/cells.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
-import type { Car } from '../../schemas/types.generated.js';
+import type { Car, Demand } from '../../schemas/types.generated.js';
 import { obstacleTo } from './candidates.js';
-import type { CellsContext, Demand } from './stores.js';
+import type { CellsContext } from './stores.js';
 
 /** The wait for a rider at the edge of `maxPickupMeters`. */
 const longestYieldMs = 3000;

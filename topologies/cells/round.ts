@@ -1,11 +1,11 @@
 import type { Neighbour } from '../../geo/nearest-index.js';
 import type { Market } from '../../schemas/settings.js';
 import { topics } from '../../schemas/topics.js';
-import type { Candidate, Car } from '../../schemas/types.generated.js';
+import type { Candidate, Car, Demand } from '../../schemas/types.generated.js';
 import { costOf, obstacleTo, type RoundSupply, type Seeker } from './candidates.js';
 import { explainRound } from './explanation.js';
 import { matchBatch, matchNearest, shortlistLength } from './policies.js';
-import type { CellsContext, Demand } from './stores.js';
+import type { CellsContext } from './stores.js';
 
 /** Long enough for a proposal to become an offer, and for the news of that to come back. */
 export const holdMs = 2000;

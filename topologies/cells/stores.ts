@@ -1,27 +1,11 @@
 import { parentCell, surgeResolution } from '../../geo/cells.js';
 import { NearestIndex } from '../../geo/nearest-index.js';
-import type { Car, DemandOpened } from '../../schemas/types.generated.js';
+import { storedNumber, storedRecord } from '../../schemas/stored.js';
+import type { Demand, Hold, SurgeSample } from '../../schemas/types.generated.js';
 import { residentStore, tabledStore, volatileStore } from '../../streams/builder.js';
 import type { Context, StoreIndex } from '../../streams/types.js';
 import { settingsStore } from '../settings.js';
 import { CarTable } from './car-table.js';
-
-/** A ride that waits for a proposal. */
-export type Demand = Omit<DemandOpened, 'type' | 'shard' | 'ttlMs'>;
-
-/** Why a driver is kept out of matching: the proposal that is on its way. */
-export type Hold = Pick<Demand, 'rideId' | 'attempt'>;
-
-/** A request or a driver that counts towards surge, last seen at a time in a resolution-9 cell. */
-export type SurgeSample = Pick<Car, 'cell' | 'seenAt'>;
-
-export interface SurgeState {
-  readonly marketId: string;
-  readonly smoothedRatio: number;
-  /** Requests in the window at the last slide. */
-  readonly demand: number;
-  readonly lastRequestAt: number;
-}
 
 export class SamplesBySurgeCell implements StoreIndex<SurgeSample> {
   private readonly keysByCell = new Map<string, Set<string>>();
@@ -81,19 +65,19 @@ function attemptKey({ rideId, attempt }: Hold): string {
 export const stores = {
   settings: settingsStore,
   /** By driver: available cars, halo copies included. */
-  cars: tabledStore<Car, CarTable>(() => new CarTable()),
+  cars: tabledStore(storedRecord('Car'), () => new CarTable()),
   /** By driver: where a car was last available. It counts as supply until the surge window has passed. */
-  departed: volatileStore<SurgeSample, SamplesBySurgeCell>(() => new SamplesBySurgeCell()),
+  departed: volatileStore(storedRecord('SurgeSample'), () => new SamplesBySurgeCell()),
   /** By driver. Losing a hold costs at worst a refused offer. */
-  holds: volatileStore<Hold, HoldIndex>(() => new HoldIndex()),
+  holds: volatileStore(storedRecord('Hold'), () => new HoldIndex()),
   /** By market. */
-  lastRoundAt: volatileStore<number>(),
+  lastRoundAt: volatileStore(storedNumber),
   /** By ride. */
-  demand: residentStore<Demand, DemandIndex>(() => new DemandIndex()),
+  demand: residentStore(storedRecord('Demand'), () => new DemandIndex()),
   /** By ride: the requests in a surge window. */
-  requests: residentStore<SurgeSample, SamplesBySurgeCell>(() => new SamplesBySurgeCell()),
+  requests: residentStore(storedRecord('SurgeSample'), () => new SamplesBySurgeCell()),
   /** By surge cell. */
-  surge: residentStore<SurgeState>(),
+  surge: residentStore(storedRecord('SurgeState')),
 };
 
 export type CellsContext = Context<typeof stores, 'round' | 'demandDeadline' | 'holdEnd' | 'sweep' | 'slide'>;

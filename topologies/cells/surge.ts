@@ -1,8 +1,9 @@
 import { cellCenter, cellOf, parentCell, spreadMeters, surgeResolution } from '../../geo/cells.js';
 import type { SurgeRules } from '../../schemas/matching-settings.js';
 import { topics } from '../../schemas/topics.js';
+import type { Demand, SurgeSample } from '../../schemas/types.generated.js';
 import type { MemoryStore } from '../../streams/types.js';
-import type { CellsContext, Demand, SurgeSample, SamplesBySurgeCell } from './stores.js';
+import type { CellsContext, SamplesBySurgeCell } from './stores.js';
 
 /** The weight of the newest ratio in an EWMA that spans three windows: 2 / (3 + 1). */
 const smoothing = 0.5;

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { distanceMeters, movePoint, type Point } from '../../geo/distance.js';
-import { filterFix, type Fix, type Track } from './gps-filter.js';
+import type { Fix, Track } from '../../schemas/types.generated.js';
+import { filterFix } from './gps-filter.js';
 
 const epochMs = Date.UTC(2026, 0, 1);
 const start = { lat: 40.758, lng: -73.9855 };

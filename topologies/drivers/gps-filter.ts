@@ -1,35 +1,7 @@
 import { distanceMeters, interpolate, movePoint, type Point } from '../../geo/distance.js';
+import type { Fix, HeartbeatEvent, TimedPoint, Track } from '../../schemas/types.generated.js';
 
-/** One sample as a phone reports it. A negative speed, heading or accuracy means unknown. */
-export interface Fix extends Point {
-  readonly ts: number | null;
-  readonly speed: number | null;
-  readonly heading: number | null;
-  readonly accuracy: number | null;
-}
-
-export type FixVerdict =
-  'accepted' | 'duplicate' | 'out-of-order' | 'jump' | 'relocated' | 'invalid' | 'inaccurate';
-
-/** A raw position with its time on both clocks. */
-interface TimedPoint extends Point {
-  readonly ts: number | null;
-  readonly receivedAtMs: number;
-}
-
-/** What the filter remembers of one driver. `lat` and `lng` are the best position. */
-export interface Track extends SmoothedPoint {
-  /** Server time of the last sign of life. */
-  readonly seenAtMs: number;
-  /** The last fix taken. */
-  readonly last: TimedPoint;
-  /** The silence before the latest delivery, which bounds the time between its undated fixes. */
-  readonly silenceMs: number;
-  /** The latest of a run of jumps, how long the run is, and how many at its end agree. */
-  readonly rival: (TimedPoint & { readonly run: number; readonly agreeing: number }) | null;
-  /** The first of a run of fixes dated before `last`. */
-  readonly late: { readonly ts: number; readonly receivedAtMs: number } | null;
-}
+export type FixVerdict = HeartbeatEvent['verdict'];
 
 export interface Filtered {
   readonly track: Track | undefined;
@@ -126,10 +98,7 @@ function judgeJump(track: Track, fix: Fix, seen: TimedPoint): Filtered {
   return { track: trackFrom(smooth(undefined, fix, 0), seen, silenceMs), verdict: 'relocated' };
 }
 
-export interface SmoothedPoint extends Point {
-  /** The expected squared error, in square metres. */
-  readonly variance: number;
-}
+type SmoothedPoint = Pick<Track, 'lat' | 'lng' | 'variance'>;
 
 /** Keeps a parked car's estimate open to correction. */
 const creepSquareMetersPerSecond = 1;
@@ -140,7 +109,7 @@ const deadReckoningError = 0.3;
  * One Kalman step on position. It carries no velocity of its own, which is what overshoots when a car
  * stops: motion comes from the fix. A fix that states no error is taken as it is.
  */
-export function smooth(previous: SmoothedPoint | undefined, fix: Fix, elapsedMs: number): SmoothedPoint {
+function smooth(previous: SmoothedPoint | undefined, fix: Fix, elapsedMs: number): SmoothedPoint {
   const fixVariance = isKnown(fix.accuracy) ? fix.accuracy ** 2 : 0;
   if (!previous || fixVariance === 0) return { lat: fix.lat, lng: fix.lng, variance: fixVariance };
 
@@ -161,6 +130,7 @@ export function smooth(previous: SmoothedPoint | undefined, fix: Fix, elapsedMs:
   return { lat, lng, variance: gain * fixVariance };
 }
 
+/** Phones report a negative speed, heading or accuracy for one that they do not know. */
 function isKnown(reading: number | null): reading is number {
   return reading !== null && reading >= 0 && reading < Infinity;
 }

@@ -3,9 +3,8 @@
 import { shardsWithin } from '../../geo/cells.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import { topics } from '../../schemas/topics.js';
-import type { Car } from '../../schemas/types.generated.js';
-import type { TrackedPosition } from './position-table.js';
-import type { DriverContext, DriverRecord } from './state.js';
+import type { Car, DriverRecord, TrackedPosition } from '../../schemas/types.generated.js';
+import type { DriverContext } from './state.js';
 
 type CellTrack = Pick<TrackedPosition, 'track' | 'cell'>;
 

@@ -3,11 +3,12 @@
 import { worldMarketId } from '../../schemas/settings.js';
 import { topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';
+import type { DriverRecord, Lock } from '../../schemas/types.generated.js';
 import { answer, type Command, refuse, scopedKey } from '../replies.js';
 import { retire } from '../retirement.js';
 import { keepOfferOrHail, heldOffer } from './offers-and-hails.js';
 import { failOffer, refuseAsClosed, refuseAsUnknown } from './offers.js';
-import { type DriverContext, type DriverRecord, driverRecord, type Lock } from './state.js';
+import { type DriverContext, driverRecord } from './state.js';
 import { advance, byDriver, closeOffer, publicDriver, rateAfter } from './transitions.js';
 
 type Attempt = Pick<Lock, 'rideId' | 'attempt'>;

@@ -1,6 +1,6 @@
-import type { Offer } from '../../schemas/types.generated.js';
+import type { DriverRecord, Offer, OfferOrHail } from '../../schemas/types.generated.js';
 import { Ledger } from '../ledger.js';
-import type { DriverContext, DriverRecord, OfferOrHail } from './state.js';
+import type { DriverContext } from './state.js';
 
 export function keepOfferOrHail(key: string, kept: Omit<OfferOrHail, 'entry'>, ctx: DriverContext): void {
   ctx.offersAndHails.put(key, {

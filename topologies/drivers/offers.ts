@@ -6,10 +6,11 @@ import { pickupSeconds } from '../../schemas/matching-settings.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import { topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';
+import type { DriverRecord } from '../../schemas/types.generated.js';
 import { answer, type Command, refuse } from '../replies.js';
 import { sendSupply } from './halo.js';
 import { keepOfferOrHail, unansweredOffer } from './offers-and-hails.js';
-import { type DriverContext, type DriverRecord, driverRecord } from './state.js';
+import { type DriverContext, driverRecord } from './state.js';
 import {
   advance,
   byDriver,

@@ -1,15 +1,6 @@
+import type { Track, TrackedPosition } from '../../schemas/types.generated.js';
 import { type Slots, PackedMap } from '../../state/stores/packed-map.js';
 import type { Table } from '../../streams/types.js';
-import type { Track } from './gps-filter.js';
-
-export interface TrackedPosition {
-  readonly track: Track;
-  readonly cell: string;
-  /** The partitions of `cells` that were last told of this car. */
-  readonly halo: readonly number[];
-  /** The radius that gave that halo, or 0 for a car that is not shown. */
-  readonly haloMeters: number;
-}
 
 class PositionSlots implements Slots<TrackedPosition> {
   private readonly numbers: number[] = [];

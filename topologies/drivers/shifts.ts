@@ -1,9 +1,9 @@
 import { suits } from '../../schemas/entities.js';
-import type { SetDriverStatus, Vehicle } from '../../schemas/types.generated.js';
+import type { DriverRecord, SetDriverStatus, Vehicle } from '../../schemas/types.generated.js';
 import { answer, refuse } from '../replies.js';
 import { unansweredOffer } from './offers-and-hails.js';
 import { failOffer } from './offers.js';
-import { type DriverContext, type DriverRecord, driverRecord } from './state.js';
+import { type DriverContext, driverRecord } from './state.js';
 import { advance, publicDriver } from './transitions.js';
 
 function isSameVehicle(a: Vehicle, b: Vehicle): boolean {

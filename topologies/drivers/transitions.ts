@@ -1,9 +1,10 @@
+import { storedDriverPart } from '../../schemas/fields.js';
 import { topics } from '../../schemas/topics.js';
-import type { Actor, Driver, Offer, OfferEvent } from '../../schemas/types.generated.js';
+import type { Actor, Driver, DriverRecord, Offer, OfferEvent } from '../../schemas/types.generated.js';
 import { retire } from '../retirement.js';
 import { advertise } from './halo.js';
 import { unansweredOffer } from './offers-and-hails.js';
-import type { DriverContext, DriverRecord } from './state.js';
+import type { DriverContext } from './state.js';
 
 export interface DriverCause {
   readonly actor: Actor;
@@ -15,20 +16,10 @@ export function byDriver(driverId: string, reason: string | null = null): Driver
 }
 
 export function publicDriver(record: DriverRecord, ctx: DriverContext): Driver {
-  const { id, version, status, vehicle, offlineAfterRide } = record;
-  const track = ctx.positions.get(id)?.track;
+  const track = ctx.positions.get(record.id)?.track;
   const position = track ? { lat: track.lat, lng: track.lng, at: track.seenAtMs } : null;
   const offer = unansweredOffer(record, ctx);
-  return {
-    id,
-    version,
-    status,
-    vehicle,
-    position,
-    offer,
-    rideId: record.lock?.rideId ?? null,
-    offlineAfterRide,
-  };
+  return { ...storedDriverPart(record), position, offer, rideId: record.lock?.rideId ?? null };
 }
 
 /** The only place where a driver's public state changes, so events and supply always follow it. */

@@ -1,6 +1,7 @@
 // A search and its attempts: steps 1, 3, 4 and 7 of the offer protocol, and the deadlines that end them.
 import { shardOf } from '../../geo/cells.js';
 import { system } from '../../schemas/entities.js';
+import { offeredPart } from '../../schemas/fields.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import { topics } from '../../schemas/topics.js';
 import type {
@@ -9,9 +10,10 @@ import type {
   OfferFailed,
   OfferNoted,
   OpenOffer,
+  RideRecord,
   SearchNoted,
 } from '../../schemas/types.generated.js';
-import { type RideContext, type RideRecord, save } from './state.js';
+import { type RideContext, save } from './state.js';
 import { advance, type RideCause } from './transitions.js';
 
 const repeatMs = 10_000;
@@ -85,21 +87,13 @@ export function sendOffer(record: RideRecord, chosen: DriverChoice, ctx: RideCon
   const { driverId, choice } = chosen;
   const ttlMs = Math.round(ctx.settings.index.market(ride.marketId).offerTtlSeconds * 1000);
   const offer: Offer = {
+    ...offeredPart(ride),
     id: ctx.mintId(partitionOfKey(driverId, ctx.partitions), ride.id),
     version: 0,
     rideId: ride.id,
     attempt,
     driverId,
     status: 'offered',
-    marketId: ride.marketId,
-    pickup: ride.pickup,
-    dropoff: ride.dropoff,
-    vehicleClass: ride.vehicleClass,
-    seats: ride.seats,
-    features: ride.features,
-    pickupAt: ride.pickupAt,
-    price: ride.price,
-    currency: ride.currency,
     pickupEtaSeconds: choice && Math.round(choice.pickupEtaSeconds),
     searchStartedAt: ride.searchStartedAt ?? ctx.now,
     offeredAt: ctx.now,

@@ -1,9 +1,9 @@
 // Step 6 of the offer protocol, and the street hail. Nowhere else does a ride gain a driver.
 import { idempotencyMs, hasEnded, system } from '../../schemas/entities.js';
 import { topics } from '../../schemas/topics.js';
-import type { DriverClaimed, RideHailed } from '../../schemas/types.generated.js';
+import type { DriverClaimed, RideHailed, RideRecord } from '../../schemas/types.generated.js';
 import { isAwaiting, stopSearching } from './attempts.js';
-import type { RideContext, RideRecord } from './state.js';
+import type { RideContext } from './state.js';
 import { advance, listUnder, newRide, personKey } from './transitions.js';
 
 type Claim = Omit<DriverClaimed, 'type'>;

@@ -1,9 +1,10 @@
 // What people may do to a ride. Each rule first recognises a repeat, which succeeds and changes nothing.
 import { hasEnded, type RideStatus } from '../../schemas/entities.js';
 import type * as Avro from '../../schemas/types.generated.js';
+import type { RideRecord } from '../../schemas/types.generated.js';
 import { answer, refuse } from '../replies.js';
 import { abandonAttempt, beginSearch, maxOffersPerRide, openDemand, sendOffer } from './attempts.js';
-import type { RideContext, RideRecord } from './state.js';
+import type { RideContext } from './state.js';
 import { advance, type RideCause } from './transitions.js';
 
 type CommandOnRide = Pick<Avro.CancelRide, 'reply' | 'actor' | 'rideId' | 'reason'>;

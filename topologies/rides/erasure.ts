@@ -1,10 +1,11 @@
 import { hasEnded } from '../../schemas/entities.js';
+import { rideWithout } from '../../schemas/fields.js';
 import { topics } from '../../schemas/topics.js';
-import type { DriverErased, EraseRider } from '../../schemas/types.generated.js';
+import type { DriverErased, EraseRider, RideRecord } from '../../schemas/types.generated.js';
 import { Ledger } from '../ledger.js';
 import { answer, refuse } from '../replies.js';
 import { endRide } from './commands.js';
-import { type RideContext, type RideRecord, save } from './state.js';
+import { type RideContext, save } from './state.js';
 import { forgetRide, personKey } from './transitions.js';
 
 export function eraseRider(command: EraseRider, ctx: RideContext): void {
@@ -36,11 +37,10 @@ export function removeErasedDriver({ driverId }: DriverErased, ctx: RideContext)
     // A late copy of this message must not touch a ride that the id has taken since.
     if (!record || (wasDriver && !hasEnded(record.ride))) continue;
     ledger.remove(entry);
-    const places = record.ride.riderId === null ? { pickup: null } : {};
     save(
       {
         ...record,
-        ride: wasDriver ? { ...record.ride, ...places, driverId: null } : record.ride,
+        ride: wasDriver ? rideWithout(record.ride, 'driver') : record.ride,
         formerDrivers: record.formerDrivers.filter((each) => each.driverId !== driverId),
         listings: record.listings.filter((listing) => listing.person !== person),
       },

@@ -1,8 +1,9 @@
 import { system } from '../../schemas/entities.js';
-import type { RequestRide } from '../../schemas/types.generated.js';
+import { requestedPart } from '../../schemas/fields.js';
+import type { RequestRide, RideRecord } from '../../schemas/types.generated.js';
 import { answer, refuse, scopedKey } from '../replies.js';
 import { beginSearch, openDemand } from './attempts.js';
-import type { RideContext, RideRecord } from './state.js';
+import type { RideContext } from './state.js';
 import { advance, listUnder, newRide, personKey } from './transitions.js';
 
 export function requestRide(request: RequestRide, ctx: RideContext): void {
@@ -28,20 +29,9 @@ export function requestRide(request: RequestRide, ctx: RideContext): void {
   }
 
   const id = ctx.mintId(ctx.partition, request.reply?.commandId ?? '');
-  const { marketId, pickup, dropoff, vehicleClass, seats, features } = request;
-  const { price, currency, surgeMultiplier } = pricing;
-  const terms = {
-    marketId,
-    pickup,
-    dropoff,
-    vehicleClass,
-    seats,
-    features,
-    price,
-    currency,
-    surgeMultiplier,
-  };
-  const record = { ...newRide({ id, riderId, pickupAt, ...terms }, ctx), requestKey };
+  const { quoteExpiresAt, ...priced } = pricing;
+  const terms = { ...requestedPart(request), ...priced, pickupAt, marketId: request.marketId };
+  const record = { ...newRide({ id, riderId, ...terms }, ctx), requestKey };
   ctx.requestKeys.put(requestKey, { rideId: id, fingerprint });
   if (isOwnLiveRide) ctx.liveRideByRider.put(riderId, id);
   const { ride } = bookOrSearch(listUnder(record, personKey('rider', riderId), ctx), request, ctx);

@@ -1,9 +1,10 @@
 import { hasEnded } from '../../schemas/entities.js';
+import { rideDefaults } from '../../schemas/fields.js';
 import { topics } from '../../schemas/topics.js';
-import type { Ride, RideEvent } from '../../schemas/types.generated.js';
+import type { Ride, RideEvent, RideRecord } from '../../schemas/types.generated.js';
 import { Ledger } from '../ledger.js';
 import { retire } from '../retirement.js';
-import { type RideContext, type RideRecord, save } from './state.js';
+import { type RideContext, save } from './state.js';
 
 export type RideCause = Pick<RideEvent, 'cause' | 'actor'> & Partial<Pick<RideEvent, 'reason'>>;
 
@@ -11,27 +12,7 @@ type Essentials = Pick<Ride, 'id' | 'marketId' | 'pickup' | 'vehicleClass' | 'cu
 
 /** A ride at version 0, which its first `advance` publishes. */
 export function newRide(given: Essentials & Partial<Ride>, ctx: RideContext): RideRecord {
-  const ride: Ride = {
-    version: 0,
-    status: 'scheduled',
-    riderId: null,
-    driverId: null,
-    dropoff: null,
-    seats: 1,
-    features: [],
-    pickupAt: null,
-    price: null,
-    fare: null,
-    surgeMultiplier: 1,
-    requestedAt: ctx.now,
-    searchStartedAt: null,
-    matchedAt: null,
-    arrivedAt: null,
-    startedAt: null,
-    endedAt: null,
-    cancelledBy: null,
-    ...given,
-  };
+  const ride: Ride = { ...rideDefaults, version: 0, status: 'scheduled', requestedAt: ctx.now, ...given };
   const lists = { barred: [], formerDrivers: [], offerIds: [], listings: [] };
   return { ride, attempt: 0, search: null, waitingSince: null, requestKey: null, ...lists };
 }

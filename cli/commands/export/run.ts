@@ -1,8 +1,7 @@
 import { open, rename, rm, stat } from 'node:fs/promises';
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { rideStatuses } from '../../../api/http/answers.js';
-import type { RideStatus } from '../../../schemas/entities.js';
+import { type RideStatus, rideStatuses } from '../../../schemas/entities.js';
 import { InputError } from '../../../schemas/input-error.js';
 import type { ConfigFlags } from '../../config/flags.js';
 import { loadConfig } from '../../config/load.js';

@@ -7,6 +7,7 @@ import { loadConfig } from '../../config/load.js';
 import { parseTime } from '../../config/time.js';
 import { printLine, startProgress } from '../../output.js';
 import { type Storage, withStorage } from '../../storage/storage.js';
+import { codeVersion } from '../../version.js';
 
 export interface ReportFlags extends ConfigFlags {
   readonly from?: string;
@@ -36,12 +37,12 @@ export function windowOf({ from, to }: ReportFlags): TimeWindow {
 export async function onLog<T>(
   flags: ConfigFlags,
   label: string,
-  work: (storage: Storage, onProgress: OnProgress) => Promise<T>,
+  work: (storage: Storage & { readonly codeVersion: string }, onProgress: OnProgress) => Promise<T>,
 ): Promise<T> {
   return withStorage(await loadConfig(flags), async (storage) => {
     const progress = startProgress(label);
     try {
-      return await work(storage, (share) => progress.update(share));
+      return await work({ ...storage, codeVersion: codeVersion() }, (share) => progress.update(share));
     } finally {
       progress.finish();
     }

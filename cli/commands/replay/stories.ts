@@ -8,7 +8,6 @@ import { stateAt } from '../../../replay/state/state-at.js';
 import { stateGeoJson, stateLines } from '../../../replay/state/state-report.js';
 import { InputError } from '../../../schemas/input-error.js';
 import { parseTime } from '../../config/time.js';
-import { codeVersion } from '../../version.js';
 import { onLog, printJsonSafely, printLines, printReport, type ReportFlags, windowOf } from './common.js';
 
 export interface StoryFlags extends ReportFlags {
@@ -22,7 +21,7 @@ export interface StoryFlags extends ReportFlags {
 export async function ride(id: string, flags: StoryFlags): Promise<void> {
   const { html, json = false, full = false } = flags;
   if (html === true && json) throw new InputError('With --json, --html needs the name of a file.');
-  const options = { ...windowOf(flags), codeVersion: codeVersion(), withTrack: json || html !== undefined };
+  const options = { ...windowOf(flags), withTrack: json || html !== undefined };
   const story = await onLog(flags, 'Replaying', (storage, onProgress) =>
     explainRide({ ...storage, ...options, onProgress }, id),
   );

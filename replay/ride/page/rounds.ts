@@ -1,7 +1,7 @@
 import type { Point } from '../../../geo/distance.js';
 import { distance, timeOfDay } from '../../text.js';
 import type { Round, WeighedCar } from '../story.js';
-import { reasonDetail, reasonLabels, roundText, settingsText } from '../wording.js';
+import { reasonDetail, reasonLabels, recomputedText, roundText, settingsText } from '../wording.js';
 import { mapOf, toneOf } from './map.js';
 import { markup, type Markup } from './markup.js';
 
@@ -24,10 +24,11 @@ export function roundSection(round: Round, pickup: Point, isOpen: boolean): Mark
   const chosenIndex = cars.findIndex(({ outcome }) => outcome === 'chosen');
   const fit = chosenIndex < 0 ? cars : cars.slice(0, chosenIndex + 1 + runnersUpInView);
   const longestSeconds = Math.max(1, ...cars.map(({ cost }) => cost?.total ?? 0));
+  const recomputed = recomputedText(round);
   const table = markup`<table><thead><tr><th>Car</th><th class="n">Distance</th><th class="n">Pickup s</th><th class="n">+ Decline</th>
 <th class="n">− Idle</th><th class="n">= Cost</th><th>Outcome</th></tr></thead><tbody>${cars.map((car) => carRow(car, longestSeconds))}</tbody></table>`;
   return markup`<details class="card round"${isOpen && markup` open`}><summary><time>${timeOfDay(at)}</time><span>${roundText(round)}</span></summary>
-<p class="muted" id="round-${number}">Attempt ${attempt}, at <code>${source}</code>. ${settingsText(round)}</p>
+<p class="muted" id="round-${number}">Attempt ${attempt}, at <code>${source}</code>. ${settingsText(round)}</p>${recomputed && markup`<p><b>${recomputed}</b></p>`}
 <div class="beside">${mapOf({ label: `The cars near the pickup in round ${number}`, width: 340, height: 340, pickup, fit, cars })}
 <div class="scroll">${cars.length > 0 ? table : markup`<p class="muted">No car was near.</p>`}</div></div></details>`;
 }

@@ -10,9 +10,6 @@ const maxLineChars = 1 << 20;
 /** Ends a line that the file stops in the middle of, so that its last value cannot pass for a whole one. */
 const cutMark = '\uFFFD';
 
-/** No value holds a NUL, but unmarked UTF-16 has one beside each letter. A run of them is damage. */
-const loneNul = /(?<!\0)\0(?!\0)/g;
-
 /** How each begins once decoded, when a byte that is not UTF-8 has become U+FFFD. */
 const otherFormats: readonly (readonly [magic: string, advice: string])[] = [
   ['PK\x03\x04', 'a zip archive or an Excel workbook. Unpack it, or save it as CSV'],
@@ -42,13 +39,16 @@ export async function* readLines(path: string, warn: (message: string) => void):
     warn(`${path} is cut short. Only the rows before the cut were read.`);
   };
   try {
+    const [head, bytes] = await peek(unzip(createReadStream(path), noteCut));
+    // Trip files in UTF-16 with no mark have always been read. Their first letter has a zero byte.
+    const encoding = ['utf-16be', 'utf-16le'][head.indexOf(0)];
     // A failure anywhere in the pipeline is thrown by the loop.
-    const chunks = pipeline(unzip(createReadStream(path), noteCut), decodingStream(), () => undefined);
+    const chunks = pipeline(bytes, decodingStream(encoding), () => undefined);
     for await (const chunk of chunks as AsyncIterable<string>) {
       const other = isFirst && otherFormats.find(([magic]) => chunk.startsWith(magic));
       if (other) throw new InputError(`${path} is ${other[1]}.`);
       isFirst = false;
-      const text = rest + chunk.replace(loneNul, '');
+      const text = rest + chunk;
       // A final CR waits for the next chunk, which may start with its LF.
       const end = text.endsWith('\r') ? text.length - 1 : text.length;
       const lines = text.slice(0, end).split(/\r\n|\n|\r/);

@@ -41,6 +41,7 @@ test.each<[string, string | Uint8Array]>([
   ['with a BOM', `\uFEFF${clean}`],
   ['in UTF-16 with tabs', utf16(`\uFEFF${clean.replaceAll(',', '\t')}`)],
   ['in big-endian UTF-16 with no BOM, gzipped', gzipSync(utf16(clean).swap16())],
+  ['in UTF-16 with no BOM and typographic minus signs', utf16(clean.replaceAll(',-', ',−'))],
   ['in little-endian UTF-16 with no BOM', utf16(clean.replaceAll('\n', '\r\n'))],
   [
     'in big-endian UTF-16 with typographic minus signs',

@@ -2,6 +2,7 @@ import { fareFor } from '../../../api/quotes/fare.js';
 import { straightLineRoute } from '../../../api/quotes/routing/router.js';
 import { findMarket } from '../../../geo/areas.js';
 import { surgeCellOf } from '../../../geo/cells.js';
+import { requestedPart, rideDefaults } from '../../../schemas/fields.js';
 import { partitionOfKey } from '../../../schemas/partitioning.js';
 import { type Market, marketsOf, type Settings } from '../../../schemas/settings.js';
 import { topics } from '../../../schemas/topics.js';
@@ -89,6 +90,7 @@ export class InboxApps implements Apps {
     if (!market) return this.onRefused(id);
     const key = String(++this.requestCount);
     this.toRides({
+      ...requestedPart(rideDefaults),
       type: 'RequestRide',
       reply: null,
       actor: { role: 'rider', id },

@@ -1,10 +1,11 @@
+import { storedValues } from '../../../schemas/stored.js';
 import type { RideEvent } from '../../../schemas/types.generated.js';
 import { mapBounded } from '../batches.js';
 import { markersFrom, peopleIn, personKey, type Markers, type TimelineEvent } from '../erasure.js';
 import type { HistoryView, Person } from '../views.js';
 import { CassandraSession, type CassandraOptions } from './cassandra-session.js';
 import { StoredHistoryView } from './history-view.js';
-import { isFleetWide, rowOf } from './projection.js';
+import { isFleetWide, parseEvent, rowOf } from './projection.js';
 import { dayMs, historyRetentionMs, type HistoryStore, type ListEntry, type ListRange } from './store.js';
 
 export interface CassandraHistoryView extends HistoryView {
@@ -89,14 +90,14 @@ class CassandraHistoryStore implements HistoryStore {
       `SELECT event FROM ${this.keyspace}.events WHERE ride_id = ? AND offer_id = '' LIMIT 1`,
       rideIds.map((id) => [id]),
     );
-    return texts.map((text) => (text === undefined ? null : (JSON.parse(text) as RideEvent)));
+    return texts.map((text) => (text === undefined ? null : storedValues.history.rideEvent.parse(text)));
   }
 
   async events(rideId: string): Promise<TimelineEvent[]> {
     const rows = await this.session.run(`SELECT event FROM ${this.keyspace}.events WHERE ride_id = ?`, [
       rideId,
     ]);
-    return rows.map((row) => JSON.parse(String(row.get(0))) as TimelineEvent);
+    return rows.map((row) => parseEvent(String(row.get(0))));
   }
 
   async list({ list, before, fromMs, limit }: ListRange): Promise<ListEntry[]> {

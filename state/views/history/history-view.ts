@@ -11,7 +11,7 @@ import {
   type TimelineEvent,
 } from '../erasure.js';
 import type { HistoryEvent, HistoryView, Person, RidePage, RideQuery } from '../views.js';
-import { entriesOf, listFor, listsNaming, matches, timelineOf, withPlacesOf } from './projection.js';
+import { entriesOf, listFor, listsNaming, matches, timelineOf, withRiderOf } from './projection.js';
 import type { HistoryStore, ListEntry, ListPlace } from './store.js';
 
 /** Bounds the work of one page, however rare its filter. */
@@ -117,7 +117,7 @@ export class StoredHistoryView implements HistoryView, ErasureAwareStore {
   private async put(events: readonly TimelineEvent[]): Promise<void> {
     if (events.length === 0) return;
     await writeObeyingMarkers(this, events.flatMap(peopleIn), (markers) => {
-      const stored = events.map((event) => withPlacesOf(undefined, eraseFromEvent(event, markers)));
+      const stored = events.map((event) => withRiderOf(undefined, eraseFromEvent(event, markers)));
       const entries = new Map(
         stored.flatMap(entriesOf).map((entry) => [`${entry.atMs}/${entry.rideId}/${entry.list}`, entry]),
       );

@@ -1,12 +1,13 @@
 import { mkdir } from 'node:fs/promises';
 import { ClassicLevel } from 'classic-level';
+import { storedValues } from '../../../schemas/stored.js';
 import type { RideEvent } from '../../../schemas/types.generated.js';
 import { type LevelChange, writeBatch } from '../../stores/level-batch.js';
 import { mapBounded } from '../batches.js';
 import { markersFrom, personKey, type Markers, type TimelineEvent } from '../erasure.js';
 import type { HistoryView, Person } from '../views.js';
 import { StoredHistoryView } from './history-view.js';
-import { rowOf } from './projection.js';
+import { parseEvent, rowOf } from './projection.js';
 import { dayMs, historyRetentionMs, type HistoryStore, type ListEntry, type ListRange } from './store.js';
 
 export interface LevelHistoryOptions {
@@ -99,13 +100,13 @@ class LevelHistoryStore implements HistoryStore {
       const [text] = await this.level
         .values({ ...under(`${eventsPrefix(rideId)}/`), reverse: true, limit: 1 })
         .all();
-      return text === undefined ? null : (JSON.parse(text) as RideEvent);
+      return text === undefined ? null : storedValues.history.rideEvent.parse(text);
     });
   }
 
   async events(rideId: string): Promise<TimelineEvent[]> {
     const texts = await this.level.values(under(eventsPrefix(rideId))).all();
-    return texts.map((text) => JSON.parse(text) as TimelineEvent);
+    return texts.map(parseEvent);
   }
 
   async list({ list, before, fromMs, limit }: ListRange): Promise<ListEntry[]> {

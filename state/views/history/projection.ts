@@ -1,4 +1,6 @@
 import type { RideStatus } from '../../../schemas/entities.js';
+import { offerWithout, offerWithRiderOf } from '../../../schemas/fields.js';
+import { storedValues } from '../../../schemas/stored.js';
 import type { Ride } from '../../../schemas/types.generated.js';
 import { peopleIn, peopleOfRide, personKey, type TimelineEvent } from '../erasure.js';
 import type { Person, RideQuery } from '../views.js';
@@ -55,15 +57,18 @@ export function rowOf(event: TimelineEvent): { rideId: string; offerId: string; 
 }
 
 /**
- * An offer is stored without places, and shown with its ride's. It can arrive before the ride and does
- * not name the rider, so there would be no telling whether they are an erased person's.
+ * An offer is stored without what is the rider's, and shown with its ride's. It can arrive before the ride
+ * and does not name the rider, so there would be no telling whether that is an erased person's.
  */
-export function withPlacesOf(ride: Ride | undefined, event: TimelineEvent): TimelineEvent {
+export function withRiderOf(ride: Ride | undefined, event: TimelineEvent): TimelineEvent {
   if (event.type === 'RideEvent') return event;
-  return {
-    ...event,
-    offer: { ...event.offer, pickup: ride?.pickup ?? null, dropoff: ride?.dropoff ?? null },
-  };
+  return { ...event, offer: ride ? offerWithRiderOf(event.offer, ride) : offerWithout(event.offer, 'rider') };
+}
+
+export function parseEvent(json: string): TimelineEvent {
+  const parsed = JSON.parse(json) as Partial<TimelineEvent> | null;
+  const { rideEvent, offerEvent } = storedValues.history;
+  return (parsed?.type === 'OfferEvent' ? offerEvent : rideEvent).read(parsed);
 }
 
 export function timelineOf(events: readonly TimelineEvent[]): TimelineEvent[] {
@@ -85,5 +90,5 @@ export function timelineOf(events: readonly TimelineEvent[]): TimelineEvent[] {
     merged.push(event);
   }
   const ride = ofRide.at(-1)?.ride;
-  return [...merged, ...ofOffers.slice(next)].map((event) => withPlacesOf(ride, event));
+  return [...merged, ...ofOffers.slice(next)].map((event) => withRiderOf(ride, event));
 }

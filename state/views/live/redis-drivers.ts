@@ -1,5 +1,6 @@
 import { cellCenter, surgeCellOf, surgeCellsWithin } from '../../../geo/cells.js';
 import { distanceMeters, type Point } from '../../../geo/distance.js';
+import { storedValues } from '../../../schemas/stored.js';
 import type { Driver, DriverPosition } from '../../../schemas/types.generated.js';
 import { addTo, inSlices, mapBounded } from '../batches.js';
 import type { LiveEvent, NearbyQuery } from '../views.js';
@@ -163,10 +164,10 @@ function firstTimers(items: readonly string[], seen: Set<string>): string[] {
 }
 
 function parseState(text: string | undefined): Driver | null {
-  return text === undefined ? null : (JSON.parse(text) as Driver);
+  return text === undefined ? null : storedValues.live.driver.parse(text);
 }
 
 function parsePosition(text: string): DriverPosition {
-  const [lat, lng, at] = JSON.parse(text) as [number, number, number];
+  const [lat, lng, at] = storedValues.live.position.parse(text);
   return { lat, lng, at };
 }

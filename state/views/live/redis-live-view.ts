@@ -1,3 +1,4 @@
+import { storedValues } from '../../../schemas/stored.js';
 import type { SurgeEvent } from '../../../schemas/types.generated.js';
 import type { LiveEvent, LiveView } from '../views.js';
 import { RedisConnection } from './redis-connection.js';
@@ -60,7 +61,9 @@ export function openRedisLiveView({
     openRides: (limit) => connection.use(() => rides.unfinished(limit)),
     surge: async (cells) => {
       const found = await connection.use(() => surge.get(cells));
-      return cells.flatMap((cell) => found.get(cell) ?? []).map((text) => JSON.parse(text) as SurgeEvent);
+      return cells
+        .flatMap((cell) => found.get(cell) ?? [])
+        .map((text) => storedValues.live.surge.parse(text));
     },
     isFilled: async (name) => {
       const answers = await connection.use(() =>

@@ -1,4 +1,5 @@
 import { hasEnded } from '../../../schemas/entities.js';
+import { storedValues } from '../../../schemas/stored.js';
 import type { Erasure, Ride } from '../../../schemas/types.generated.js';
 import { addTo, mapBounded } from '../batches.js';
 import {
@@ -121,6 +122,6 @@ export class RedisRides implements ErasureAwareStore {
 
   private async held(id: string): Promise<Ride | null> {
     const text = (await this.client.get(`ride:${id}`))?.slice(numberWidth);
-    return text ? (JSON.parse(text) as Ride) : null;
+    return text ? storedValues.live.ride.parse(text) : null;
   }
 }

@@ -1,0 +1,196 @@
+// Generated from schemas/avro by `npm run generate`. Do not edit.
+
+/** What a rider asks for, from request to end. */
+export interface Ride {
+  /** Begins with the partition of the task that owns it. */
+  readonly id: string;
+  /** Rises with every change. Keep the highest. */
+  readonly version: number;
+  /** Where the ride is in its life. The last four are final. */
+  readonly status:
+    | 'scheduled'
+    | 'searching'
+    | 'matched'
+    | 'arrived'
+    | 'in_progress'
+    | 'completed'
+    | 'cancelled'
+    | 'no_driver'
+    | 'no_show';
+  /** Null for a street hail and for an erased rider. */
+  readonly riderId: string | null;
+  /** The assigned driver. Null until matched and for an erased driver. */
+  readonly driverId: string | null;
+  /** The market whose rules apply. */
+  readonly marketId: string;
+  /** Null after erasure, and for a street hail by a driver with no known position. */
+  readonly pickup: Point | null;
+  /** Null if no destination was given, and after erasure. */
+  readonly dropoff: Point | null;
+  /** The class asked for, or null for any. */
+  readonly vehicleClass: string | null;
+  /** Seats needed. */
+  readonly seats: number;
+  /** Features that the car must have. */
+  readonly features: readonly string[];
+  /** The booked time, or null for a ride wanted now. */
+  readonly pickupAt: string | null;
+  /** Fixed at the request, in minor units. Null without a dropoff. */
+  readonly price: number | null;
+  /** What was charged at completion, in minor units. */
+  readonly fare: number | null;
+  /** ISO 4217 code of price and fare. */
+  readonly currency: string;
+  /** The surge included in the price. */
+  readonly surgeMultiplier: number;
+  /** When the request was taken. */
+  readonly requestedAt: string;
+  /** When the latest search for a driver began. */
+  readonly searchStartedAt: string | null;
+  /** When the present driver was assigned. */
+  readonly matchedAt: string | null;
+  /** When the driver reached the pickup. */
+  readonly arrivedAt: string | null;
+  /** When the rider got in. */
+  readonly startedAt: string | null;
+  /** When the status became final. */
+  readonly endedAt: string | null;
+  /** The role that cancelled it. */
+  readonly cancelledBy: 'rider' | 'driver' | 'operator' | 'system' | null;
+}
+
+/** A place on Earth. */
+export interface Point {
+  /** Latitude in degrees, WGS 84. */
+  readonly lat: number;
+  /** Longitude in degrees, WGS 84. */
+  readonly lng: number;
+}
+
+/** One attempt to give one ride to one driver. */
+export interface Offer {
+  /** Begins with the partition of the task that owns it. */
+  readonly id: string;
+  /** Rises with every change. Keep the highest. */
+  readonly version: number;
+  /** The ride. */
+  readonly rideId: string;
+  /** Which of the ride's attempts this is, from 1. */
+  readonly attempt: number;
+  /** The driver. Null after erasure. */
+  readonly driverId: string | null;
+  /** Every status but offered is final. */
+  readonly status: 'offered' | 'accepted' | 'declined' | 'expired' | 'withdrawn';
+  /** The market whose rules apply. */
+  readonly marketId: string;
+  /** Null after erasure. */
+  readonly pickup: Point | null;
+  /** Null if no destination was given, and after erasure. */
+  readonly dropoff: Point | null;
+  /** The class asked for, or null for any. */
+  readonly vehicleClass: string | null;
+  /** Seats needed. */
+  readonly seats: number;
+  /** Features that the car must have. */
+  readonly features: readonly string[];
+  /** The booked time, or null for a ride wanted now. */
+  readonly pickupAt: string | null;
+  /** The ride's price in minor units. */
+  readonly price: number | null;
+  /** ISO 4217 code of the price. */
+  readonly currency: string;
+  /** Estimated time to the pickup. Null if the driver's position is unknown. */
+  readonly pickupEtaSeconds: number | null;
+  /** When the search that led to this offer began. */
+  readonly searchStartedAt: string;
+  /** When the offer opened. */
+  readonly offeredAt: string;
+  /** When it expires unless answered. */
+  readonly expiresAt: string;
+  /** Count down from this, since a phone's clock may be wrong. */
+  readonly expiresInMs: number;
+}
+
+/** A driver's state. */
+export interface Driver {
+  /** The driver's opaque id. */
+  readonly id: string;
+  /** Rises with every change. Keep the highest. */
+  readonly version: number;
+  /** Only commands and offers change it, never silence or a heartbeat. */
+  readonly status: 'offline' | 'available' | 'offered' | 'busy';
+  /** The car in use. */
+  readonly vehicle: Vehicle;
+  /** The filtered position at this change, if fresh. Moving does not raise the version. */
+  readonly position: Position | null;
+  /** The open offer. */
+  readonly offer: Offer | null;
+  /** The ride that holds a busy driver. */
+  readonly rideId: string | null;
+  /** Whether the driver goes offline when the ride ends. */
+  readonly offlineAfterRide: boolean;
+}
+
+/** A driver's car. */
+export interface Vehicle {
+  /** The vehicle class, which picks the tariff. */
+  readonly class: string;
+  /** Passenger seats. */
+  readonly seats: number;
+  /** What it offers, such as wheelchair access. */
+  readonly features: readonly string[];
+}
+
+/** Where a driver was last known to be. */
+export interface Position {
+  /** Latitude in degrees, WGS 84. */
+  readonly lat: number;
+  /** Longitude in degrees, WGS 84. */
+  readonly lng: number;
+  /** When the driver was last heard from, on the log's clock. */
+  readonly at: string;
+}
+
+/** A driver whom the matcher weighed for a ride. */
+export interface Candidate {
+  /** The driver. */
+  readonly driverId: string;
+  /** Straight distance to the pickup. */
+  readonly pickupMeters: number;
+  /** Estimated time to the pickup. */
+  readonly pickupEtaSeconds: number;
+  /** Pickup time adjusted for acceptance rate and fairness, in seconds. Lower is better. */
+  readonly cost: number;
+}
+
+/** What a rider asks for. */
+export interface RideRequest {
+  /** Where to collect the rider. */
+  readonly pickup: Point;
+  /** The destination. */
+  readonly dropoff?: Point | null;
+  /** The class asked for, or null for any. */
+  readonly vehicleClass?: string | null;
+  /** Seats needed. */
+  readonly seats?: number;
+  /** Features that the car must have. */
+  readonly features?: readonly string[];
+  /** The booked time. Null or past means now. */
+  readonly pickupAt?: string | Date | null;
+  /** From an estimate for the same trip. */
+  readonly quote?: string;
+}
+
+/** What an estimate is for. */
+export interface Trip {
+  /** Where to collect the rider. */
+  readonly pickup: Point;
+  /** The destination. */
+  readonly dropoff: Point;
+  /** The class asked for, or null for any. */
+  readonly vehicleClass?: string;
+  /** Seats needed. */
+  readonly seats?: number;
+  /** Features that the car must have. */
+  readonly features?: readonly string[];
+}
