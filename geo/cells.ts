@@ -55,8 +55,9 @@ export function cellBoundary(cell: string): Point[] {
  * that is just out of reach. Repeats get the same array while it is cached.
  */
 export function shardsWithin(cell: string, radiusMeters: number, shardResolution: number): readonly string[] {
-  const halos = halosByRadius.memo(radiusMeters * 16 + shardResolution);
-  const known = halos.get(cell);
+  const radiusKey = radiusMeters * 16 + shardResolution;
+  const halos = halosByRadius.peek(radiusKey) ?? halosByRadius.memo(radiusKey);
+  const known = halos.peek(cell);
   if (known) return known;
   const reachMeters = radiusMeters + spreadMeters(positionResolution);
   const halo = distinctHalos.memo(cellsReaching(cellCenter(cell), reachMeters, shardResolution).join());

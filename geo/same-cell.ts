@@ -12,7 +12,8 @@ const edgesByCell = new LRUCache<string, readonly number[]>({ max: maxCells, mem
 
 /** `cellOf`, but several times quicker for a point that is well inside the likely cell. */
 export function cellNear(point: Point, likelyCell: string): string {
-  const edges = edgesByCell.get(likelyCell) ?? edgesByCell.memo(likelyCell);
+  // Every heartbeat comes here, and a peek spares it keeping the order of use.
+  const edges = edgesByCell.peek(likelyCell) ?? edgesByCell.memo(likelyCell);
   for (let at = 0; at < edges.length; at += 3) {
     const inwards = (edges[at] as number) * point.lat + (edges[at + 1] as number) * point.lng;
     if (!(inwards > (edges[at + 2] as number))) return cellOf(point);

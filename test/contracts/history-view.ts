@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { InputError } from '../../schemas/input-error.js';
 import type { HistoryEvent, HistoryView, RideQuery } from '../../state/views/views.js';
 import { deliveries } from './deliveries.js';
-import { erasure, offerEvent, rideEvent, t0 } from './view-events.js';
+import { asWrittenBefore, erasure, offerEvent, rideEvent, t0 } from './view-events.js';
 
 const dayMs = 86_400_000;
 let cases = 0;
@@ -79,6 +79,12 @@ export function historyViewContract(name: string, theView: () => HistoryView) {
       await view.apply([]);
       expect([await view.ride(id), await view.timeline(id)]).toEqual([null, []]);
       expect(await view.rides({ riderId: id, limit: 5 })).toEqual({ items: [], nextCursor: null });
+    });
+
+    test('what an earlier release stored without a field is read with its default', async () => {
+      const { id, events, last } = story();
+      await theView().apply(events.map((event) => asWrittenBefore(event, 'pickupAt', 'releasedDriverId')));
+      expect([await theView().ride(id), await theView().timeline(id)]).toEqual([last, events]);
     });
 
     test('a ride has its highest version, and a timeline each event once and in order', async () => {

@@ -110,3 +110,10 @@ export function surgeEvent(cell: string, version: number): SurgeEvent {
 export function erasure(role: Erasure['role'], id: string, erasedAt: number): Erasure {
   return { type: 'Erasure', role, id, erasedAt };
 }
+
+/** As a release that had none of these fields would have written it. */
+export function asWrittenBefore<T>(event: T, ...fields: string[]): T {
+  return JSON.parse(
+    JSON.stringify(event, (key, value: unknown) => (fields.includes(key) ? undefined : value)),
+  ) as T;
+}

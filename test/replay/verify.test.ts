@@ -14,6 +14,9 @@ const dearer = withHandler<Avro.RequestRide>('RequestRide', (request, real) =>
   real({ ...request, pricing: { ...request.pricing, price: 9999 } }),
 );
 
+const cancel = (rideId: string) =>
+  ({ type: 'CancelRide', rideId, actor: operator, reason: null, reply: null }) as const;
+
 /** A recording in which the ride's last event has been meddled with. */
 async function withCompletion(alter: (record: LogRecord, event: Avro.RideEvent, encode) => LogRecord[]) {
   const { recording } = await cityWithRide();
@@ -155,13 +158,7 @@ test('a ride from before a start is carried across it, though the start did not 
   for (const _ of [1, 2]) await city.restart();
   await city.wait(1);
   const fromMs = city.clock.now();
-  await city.send(topics.ridesInbox, {
-    type: 'CancelRide',
-    rideId,
-    actor: operator,
-    reason: null,
-    reply: null,
-  });
+  await city.send(topics.ridesInbox, cancel(rideId));
   for (const window of [{}, { fromMs }]) {
     const verdict = await verifyLog({ ...city.recording, ...window });
     expect(verdict).toMatchObject(clean);
@@ -173,13 +170,7 @@ test('state that other code left is blamed on it until a whole snapshot has been
   const city = await recordedCity();
   const rideId = await city.request('bo');
   await city.restart(dearer, 'v2');
-  await city.send(topics.ridesInbox, {
-    type: 'CancelRide',
-    rideId,
-    actor: operator,
-    reason: null,
-    reply: null,
-  });
+  await city.send(topics.ridesInbox, cancel(rideId));
   const asNew = { ...city.recording, topologies: dearer, codeVersion: 'v2' };
   const cancellation = ({ kind, differences }) =>
     kind === 'changed' && differences.some(({ field }) => field === 'ride.price');

@@ -3,7 +3,15 @@ import { InputError } from '../../../schemas/input-error.js';
 import { liveViewContract } from '../../../test/contracts/live-view.js';
 import { patience } from '../../../test/contracts/log.js';
 import { redisCli, startRedisCluster } from '../../../test/contracts/redis-cluster.js';
-import { erasure, heartbeat, rideEvent, t0, timesSquare } from '../../../test/contracts/view-events.js';
+import {
+  asWrittenBefore,
+  driverEvent,
+  erasure,
+  heartbeat,
+  rideEvent,
+  t0,
+  timesSquare,
+} from '../../../test/contracts/view-events.js';
 import { privateCluster, uniqueNamespace } from '../../../test/support/cluster.js';
 import { openRedisLiveView, type RedisLiveViewOptions } from './redis-live-view.js';
 
@@ -93,3 +101,11 @@ test.each(['localhost:6379', 'http://localhost', 'redis://localhost/first'])(
     expect(() => openRedisLiveView({ url })).toThrow(InputError);
   },
 );
+
+test('what an earlier release stored without a field is read with its default', async () => {
+  const view = open({ url: single.redis });
+  const events = [rideEvent('0-a', 1), driverEvent('ana', 1, t0)];
+  await view.apply(events.map((event) => asWrittenBefore(event, 'fare', 'offer')));
+  expect(await view.ride('0-a')).toEqual(events[0].ride);
+  expect(await view.driver('ana')).toEqual(events[1].driver);
+});
