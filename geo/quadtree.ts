@@ -12,7 +12,7 @@ const mergeAt = blockSize / 4;
 /** About a metre. Cars at one spot share a leaf, however many they are. */
 const minBits = 5;
 /** Where each of an entry's four numbers lies. */
-const [COLUMN, ROW, SLOT, LEAF_BITS] = [0, 1, 2, 3];
+const [COLUMN, ROW, SLOT, leafBits] = [0, 1, 2, 3];
 const noSlot = -1;
 
 export function gridOf(degrees: number): number {
@@ -51,7 +51,7 @@ export class Quadtree {
     if (4 * entry === entries.length) entries.push(0, 0, noSlot, 0);
     const slot = this.read(entry, SLOT);
     const moved = (this.read(entry, COLUMN) ^ column) | (this.read(entry, ROW) ^ row);
-    const staysInLeaf = slot !== noSlot && moved >> this.read(entry, LEAF_BITS) === 0;
+    const staysInLeaf = slot !== noSlot && moved >> this.read(entry, leafBits) === 0;
     if (slot !== noSlot && !staysInLeaf) this.remove(entry);
     entries[4 * entry + COLUMN] = column;
     entries[4 * entry + ROW] = row;
@@ -125,7 +125,7 @@ export class Quadtree {
       this.squares[leaf] = ~block;
     }
     this.squares[leaf + 1] = count + 1;
-    this.entries[4 * entry + LEAF_BITS] = bits;
+    this.entries[4 * entry + leafBits] = bits;
     return ~this.linkOf(leaf) * blockSize + (count % blockSize);
   }
 

@@ -14,7 +14,7 @@ test('a topology describes itself', () => {
     'counter',
     '  source: counter.inbox',
     '  stores: counts (durable), keys (resident), seenAt (volatile)',
-    '  records: Add, Remove, Alarm, Ask',
+    '  records: Add, Count, Remove, Alarm, Ask',
     '  frames: Seen',
     '  timers: alarm',
     '  sinks: counter.said',

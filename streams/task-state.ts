@@ -3,15 +3,7 @@ import { WriteBuffer } from '../state/stores/write-buffer.js';
 import { HeldStore } from './held-store.js';
 import { Journal } from './journal.js';
 import { TimerQueue } from './timers.js';
-import type {
-  MemoryStore,
-  Store,
-  StoreDefinition,
-  StoreDefinitions,
-  StoreIndex,
-  StoreKind,
-  ValueType,
-} from './types.js';
+import type { MemoryStore, Store, StoreDefinition, StoreDefinitions, StoreKind, ValueType } from './types.js';
 
 const running = { load: (_key: string, undo: () => void): void => undo() };
 
@@ -130,7 +122,7 @@ export class TaskState {
     const { kind, values, createIndex, createTable } = definition;
     let store: Store<unknown> = new DiskBackedStore(`${name}/`, values, this.buffer, this.journal);
     if (kind !== 'durable') {
-      const index = createIndex?.() as StoreIndex<unknown> | undefined;
+      const index = createIndex?.();
       const table = createTable?.() ?? new Map<string, unknown>();
       const held = new HeldStore(table, index, kind === 'resident' ? store : null, this.journal);
       this.held.set(name, (store = held));

@@ -45,12 +45,12 @@ export class HeartbeatBuffer {
 
   /** False if the heartbeat was shed. `partition` is its driver's. */
   add(heartbeat: Heartbeat, partition: number, nowMs: number): boolean {
-    const gathering = this.byPartition[partition];
-    if (this.size >= this.capacity || !gathering?.lag.admits('heartbeat', nowMs)) {
+    const pending = this.byPartition[partition];
+    if (this.size >= this.capacity || !pending?.lag.admits('heartbeat', nowMs)) {
       this.metrics.heartbeatsDropped.inc({ reason: this.size >= this.capacity ? 'buffer-full' : 'lag' });
       return false;
     }
-    gathering.items.push(heartbeat);
+    pending.items.push(heartbeat);
     this.size++;
     this.keepPace(nowMs);
     this.timer ??= setTimeout(() => void this.flush(), this.lingerMs);
@@ -78,7 +78,7 @@ export class HeartbeatBuffer {
 
   private async append(): Promise<void> {
     const count = this.size;
-    const frames = this.byPartition.flatMap((gathering, partition) => this.takeFrames(gathering, partition));
+    const frames = this.byPartition.flatMap((pending, partition) => this.takeFrames(pending, partition));
     clearTimeout(this.timer ?? undefined);
     [this.size, this.timer, this.next] = [0, null, null];
     try {
@@ -89,14 +89,14 @@ export class HeartbeatBuffer {
     }
   }
 
-  private takeFrames(gathering: PendingFrame, partition: number): NewRecord[] {
+  private takeFrames(pending: PendingFrame, partition: number): NewRecord[] {
     const frames: NewRecord[] = [];
-    for (let at = 0; at < gathering.items.length; at += maxFrameItems) {
-      const frame = { type: 'HeartbeatFrame', items: gathering.items.slice(at, at + maxFrameItems) };
+    for (let at = 0; at < pending.items.length; at += maxFrameItems) {
+      const frame = { type: 'HeartbeatFrame', items: pending.items.slice(at, at + maxFrameItems) };
       frames.push({ topic, partition, key: null, value: this.access.codec.encode(frame) });
     }
-    if (frames.length > 0) gathering.lag.sent(Date.now());
-    gathering.items = [];
+    if (frames.length > 0) pending.lag.sent(Date.now());
+    pending.items = [];
     return frames;
   }
 }

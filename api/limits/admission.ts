@@ -64,15 +64,15 @@ export class Admission {
     });
   }
 
-  admitQuote(demand: Applicant): void {
-    const delayMs = this.turnstileOf(demand.market).delayMs(Date.now());
+  admitQuote(applicant: Applicant): void {
+    const delayMs = this.turnstileOf(applicant.market).delayMs(Date.now());
     if (delayMs >= this.limits.shedRequestsLagMs) throw this.shed('quote', 'market-queue');
-    this.shedIfLagging('quote', demand, surgeCellOf(demand.pickup));
+    this.shedIfLagging('quote', applicant, surgeCellOf(applicant.pickup));
   }
 
-  admitRequest(demand: Applicant): void {
-    const { market } = demand;
-    const cell = surgeCellOf(demand.pickup);
+  admitRequest(applicant: Applicant): void {
+    const { market } = applicant;
+    const cell = surgeCellOf(applicant.pickup);
     const nowMs = Date.now();
     // The cell first, so that calls refused there do not use up the rest of the market's share.
     this.limit('cell', market, this.byCell.take(cell, nowMs));
@@ -82,7 +82,7 @@ export class Admission {
     if (!line.hasRoom(marketRequestsWaiting, nowMs) || line.standstillMs(nowMs) >= shedRequestsLagMs) {
       throw this.shed('request', 'market-queue');
     }
-    this.shedIfLagging('request', demand, cell);
+    this.shedIfLagging('request', applicant, cell);
   }
 
   /** Runs `send` when it is an admitted request's turn in its market. */

@@ -63,7 +63,7 @@ export class Commands {
     if (this.waiting.size >= this.limits.commandsInFlight) throw this.shed('in-flight');
     if (!lag.admits('command', nowMs)) throw this.shed('lag');
 
-    // The id holds the inbox, the partition and the time, so that a reply which nobody awaits any longer still shows the lag.
+    // The id says where and when it was sent, so that a reply which nobody awaits any longer still shows the lag.
     const commandId = `${this.idPrefix}${inbox.name}/${partition}/${nowMs}/${this.sent++}`;
     const record = codec.record(
       inbox,

@@ -155,7 +155,8 @@ test.each(['v1', 'v2'])(
 test('a ride from before a start is carried across it, though the start did not snapshot it', async () => {
   const city = await recordedCity();
   const rideId = await city.request('bo');
-  for (const _ of [1, 2]) await city.restart();
+  await city.restart();
+  await city.restart();
   await city.wait(1);
   const fromMs = city.clock.now();
   await city.send(topics.ridesInbox, cancel(rideId));

@@ -1,7 +1,7 @@
 import { newDriver } from '../../schemas/entities.js';
 import { storedDriverPart } from '../../schemas/fields.js';
 import { storedNumber, storedRecord, storedText } from '../../schemas/stored.js';
-import type { DriverRecord, TrackedPosition } from '../../schemas/types.generated.js';
+import type { DriverRecord } from '../../schemas/types.generated.js';
 import { durableStore, residentStore, tabledStore } from '../../streams/builder.js';
 import type { Context } from '../../streams/types.js';
 import { retiredStore } from '../retirement.js';

@@ -145,7 +145,7 @@ export class Workspace {
 }
 
 /** Keys are in lower case. Only Escape works while something is being typed. */
-export function addShortcuts(actions: Readonly<Record<string, () => void>>): void {
+function addShortcuts(actions: Readonly<Record<string, () => void>>): void {
   addEventListener('keydown', (event) => {
     const { target, ctrlKey, metaKey, altKey, defaultPrevented } = event;
     // A browser's autofill sends this event with no key.

@@ -1,5 +1,4 @@
 import { storedValues } from '../../../schemas/stored.js';
-import type { SurgeEvent } from '../../../schemas/types.generated.js';
 import type { LiveEvent, LiveView } from '../views.js';
 import { RedisConnection } from './redis-connection.js';
 import { RedisDrivers } from './redis-drivers.js';

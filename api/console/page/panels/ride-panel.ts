@@ -105,7 +105,7 @@ export class RidePanel implements Panel {
 }
 
 /** The terms and descriptions of a list. What a ride does not have is left out. */
-export function rideFacts(ride: Ride): HTMLElement[] {
+function rideFacts(ride: Ride): HTMLElement[] {
   const { id, status, driverId, pickup, dropoff, pickupAt, vehicleClass, seats, features, surgeMultiplier } =
     ride;
   const needs = [vehicleClass ?? [], seats > 1 ? `${seats} seats` : [], features].flat().join(', ');
