@@ -26,8 +26,11 @@ export async function recordsOf(log: Log, topic: string): Promise<LogRecord[]> {
 
 export function readEvents(place: Place): Promise<Events> {
   return withLogAt(place, async ({ log, codec }) => {
-    const read = async <M extends Message>(topic: TopicDefinition<M>) =>
-      (await recordsOf(log, topic.name)).map(({ value }) => codec.decode(topic, value));
+    async function read<M extends Message>(topic: TopicDefinition<M>) {
+      const records = await recordsOf(log, topic.name);
+      await codec.prepare(records);
+      return records.map(({ value }) => codec.decode(topic, value));
+    }
     const letters = await recordsOf(log, topics.deadLetters.name);
     return {
       rides: await read(topics.rideEvents),
