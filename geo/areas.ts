@@ -16,12 +16,12 @@ interface Loop {
   readonly east: number;
 }
 
-interface Shape {
+interface PreparedPolygon {
   readonly outer: Loop;
   readonly holes: readonly Loop[];
 }
 
-const shapesByArea = new WeakMap<Area, readonly Shape[]>();
+const shapesByArea = new WeakMap<Area, readonly PreparedPolygon[]>();
 
 /**
  * An edge spanning over 180° of longitude is taken to cross the antimeridian, unless it runs from
@@ -42,7 +42,7 @@ export function findMarket<M extends { readonly area?: Area | null }>(
   return markets.find(({ area }) => !area || areaContains(area, point));
 }
 
-function shapesOf(area: Area): readonly Shape[] {
+function shapesOf(area: Area): readonly PreparedPolygon[] {
   let shapes = shapesByArea.get(area);
   if (!shapes) {
     const polygons = area.type === 'Polygon' ? [area.coordinates] : area.coordinates;

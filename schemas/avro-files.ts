@@ -86,7 +86,8 @@ export function shortName(fullName: string): string {
 }
 
 export function recordNamed(name: string, files: readonly AvroFile[] = avroFiles): AvroRecord {
-  const record = files.find((file) => file.schema.name === shortName(name))?.schema;
+  const wanted = shortName(name);
+  const record = files.find((file) => file.schema.name === wanted)?.schema;
   if (!record) throw new Error(`No .avsc file defines ${name}.`);
   return record;
 }

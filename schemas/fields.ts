@@ -59,13 +59,13 @@ export const requestFields: readonly AvroField[] = fieldsSharedWith('RequestRide
   return { ...field, type: own.type, doc: own.doc, default: isRequired ? undefined : field.default };
 });
 
-type Person = 'rider' | 'driver';
+type PersonRole = 'rider' | 'driver';
 
 function eraser<Name extends 'Ride' | 'Offer'>(
   name: Name,
-): (value: Records[Name], person: Person) => Records[Name] {
+): (value: Records[Name], person: PersonRole) => Records[Name] {
   const { fields } = recordNamed(name);
-  const blanksOf = (person: Person): object =>
+  const blanksOf = (person: PersonRole): object =>
     defaultsOf(fields.filter(({ personal }) => personal === person));
   const blanks = { rider: blanksOf('rider'), driver: blanksOf('driver') };
   // A field that only a later release knows may be personal too, so it goes.
@@ -75,7 +75,7 @@ function eraser<Name extends 'Ride' | 'Offer'>(
 const blankRide = eraser('Ride');
 
 /** Amounts and times stay. A street hail has no rider, so its places are the driver's. */
-export function rideWithout(ride: Ride, person: Person): Ride {
+export function rideWithout(ride: Ride, person: PersonRole): Ride {
   const erased = blankRide(ride, person);
   return erased.riderId === null ? blankRide(erased, 'rider') : erased;
 }

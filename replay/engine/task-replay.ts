@@ -207,8 +207,9 @@ export class TaskReplay {
     const { codec, partitions } = this.recording;
     const { mutedTopics, onExplained } = this.options;
     // One that is not whole is laid over the durable stores as replay has left them.
-    await (snapshot.isWhole ? this.disk?.close() : this.flush());
-    const disk = (this.disk = snapshot.isWhole || !this.disk ? new SpillingStore() : this.disk);
+    const carried = snapshot.isWhole ? null : this.disk;
+    await (carried ? this.flush() : this.disk?.close());
+    const disk = (this.disk = carried ?? new SpillingStore());
     const options = {
       ...this.task,
       partitions,

@@ -3,7 +3,7 @@ import type { ColumnOverrides } from './columns.js';
 import { inferDateOrder } from './date-order.js';
 import { rowToTrip, timeTexts, type RowRules } from './row-to-trip.js';
 import type { Row } from './rows.js';
-import { excerpt, readTable, type Layout } from './table.js';
+import { excerpt, readTable, type TableLayout } from './table.js';
 import { needsDateOrder } from './times.js';
 import { describeSkipped, type RowCounts, type Trip } from './trip.js';
 
@@ -28,7 +28,7 @@ export async function readTrips(
   let firstFault: string | undefined;
   let firstOutside: string | undefined;
   let hasTimeOfDay = false;
-  const startOf = (row: Row, layout: Layout): string => timeTexts(row, layout).start;
+  const startOf = (row: Row, layout: TableLayout): string => timeTexts(row, layout).start;
 
   for await (const { layout, rows } of readTable(path, columns, warn)) {
     for (const row of rows) {

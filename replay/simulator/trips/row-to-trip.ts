@@ -1,7 +1,7 @@
 import { distanceMeters, type Point } from '../../../geo/distance.js';
 import type { Field } from './columns.js';
 import type { Row } from './rows.js';
-import type { Layout } from './table.js';
+import type { TableLayout } from './table.js';
 import { dayMs, instantMs, parseTime, type DateOrder, type FileTime } from './times.js';
 import type { SkipReason, Trip } from './trip.js';
 import { cleanCell, parseDegrees, parseDuration, parsePoint } from './values.js';
@@ -30,13 +30,13 @@ interface TimeTexts {
   readonly sharesDate: boolean;
 }
 
-function textOf(row: Row, layout: Layout, field: Field): string {
+function textOf(row: Row, layout: TableLayout, field: Field): string {
   const index = layout.columns[field];
   return index === undefined ? '' : cleanCell(row.cells[index] ?? '');
 }
 
 /** A row's start and end as text, with date and time joined where they have a column each. */
-export function timeTexts(row: Row, layout: Layout): TimeTexts {
+export function timeTexts(row: Row, layout: TableLayout): TimeTexts {
   const join = (date: string, time: string, field: Field): string => {
     if (layout.columns[field] === undefined) return date;
     return /^\d\d?:\d\d[^/]{0,14}$/.test(time) ? `${date.replace(/[ T]0?0:00.*/, '')} ${time}` : time;
@@ -50,7 +50,7 @@ export function timeTexts(row: Row, layout: Layout): TimeTexts {
 }
 
 /** Turns a row into a trip, or says why it is skipped. */
-export function rowToTrip(row: Row, layout: Layout, rules: RowRules): Trip | Skip {
+export function rowToTrip(row: Row, layout: TableLayout, rules: RowRules): Trip | Skip {
   const texts = timeTexts(row, layout);
   const start = parseTime(texts.start, rules.dateOrder);
   if (!start) return unreadable(`the start time "${texts.start}"`);
@@ -81,7 +81,7 @@ function secondsBetween(start: FileTime, texts: TimeTexts, rules: RowRules): num
 }
 
 /** The most exact measure that the row has, since published times are often rounded. NaN if it has none. */
-function durationOf(row: Row, layout: Layout, elapsedSeconds: number): number {
+function durationOf(row: Row, layout: TableLayout, elapsedSeconds: number): number {
   const hasEnd = layout.columns.end !== undefined || layout.columns.endDate !== undefined;
   const bestFirst = [
     parseDuration(textOf(row, layout, 'seconds'), 1),
@@ -107,7 +107,7 @@ function isBefore(time: FileTime, limit: FileTime): boolean {
   return elapsedBetween(time, limit) > 0;
 }
 
-function pointOf(row: Row, layout: Layout, side: 'pickup' | 'dropoff'): Point | Skip {
+function pointOf(row: Row, layout: TableLayout, side: 'pickup' | 'dropoff'): Point | Skip {
   const { [`${side}Lat` as const]: latColumn, [`${side}Lng` as const]: lngColumn } = layout.columns;
   const hasPair = latColumn !== undefined && lngColumn !== undefined;
   const lastColumn = hasPair ? Math.max(latColumn, lngColumn) : (layout.columns[side] ?? 0);

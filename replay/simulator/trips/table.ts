@@ -7,7 +7,7 @@ const separators = [',', ';', '\t', '|'];
 const maxTitleLines = 100;
 const maxHeaderChars = 20_000;
 
-export interface Layout {
+export interface TableLayout {
   readonly columns: Columns;
   /** The cells of the header or, in a file without one, of the first row. */
   readonly header: readonly string[];
@@ -15,15 +15,15 @@ export interface Layout {
   readonly separator: string;
 }
 
-type Candidate = HeaderMatch & Layout;
+type HeaderCandidate = HeaderMatch & TableLayout;
 
 /** The rows below a trip file's header, in batches. Blank lines, comments and repeated headers are not rows. */
 export async function* readTable(
   path: string,
   overrides: ColumnOverrides,
   warn: (message: string) => void,
-): AsyncGenerator<{ layout: Layout; rows: Row[] }> {
-  let best: Candidate | undefined;
+): AsyncGenerator<{ layout: TableLayout; rows: Row[] }> {
+  let best: HeaderCandidate | undefined;
   let splitter: RowSplitter | undefined;
   let line = 0;
   for await (let lines of readLines(path, warn)) {
@@ -42,12 +42,12 @@ export async function* readTable(
 }
 
 function better(
-  best: Candidate | undefined,
+  best: HeaderCandidate | undefined,
   line: string,
   overrides: ColumnOverrides,
-): Candidate | undefined {
+): HeaderCandidate | undefined {
   if (line.trim() === '') return best;
-  const score = ({ missing, columns, header }: Candidate): number =>
+  const score = ({ missing, columns, header }: HeaderCandidate): number =>
     (missing.length === 0 ? 100 : 0) + Object.keys(columns).length + Math.min(header.length, 99) / 100;
   for (const separator of separators) {
     const header = new RowSplitter(separator).split([line.slice(0, maxHeaderChars)], true)[0]?.cells ?? [];
@@ -59,7 +59,7 @@ function better(
   return best;
 }
 
-function withData(layout: Layout, rows: Row[]): { layout: Layout; rows: Row[] } {
+function withData(layout: TableLayout, rows: Row[]): { layout: TableLayout; rows: Row[] } {
   const { columns, header, hasHeader } = layout;
   const start = columns.start ?? columns.startDate ?? 0;
   const isData = ({ cells }: Row): boolean =>
@@ -69,7 +69,7 @@ function withData(layout: Layout, rows: Row[]): { layout: Layout; rows: Row[] } 
   return { layout, rows: rows.filter(isData) };
 }
 
-function noHeader(path: string, best: Candidate | undefined): InputError {
+function noHeader(path: string, best: HeaderCandidate | undefined): InputError {
   if (!best) return new InputError(`${path} is empty.`);
   const text = best.header.join(', ');
   if (/[\0\uFFFD].*[\0\uFFFD].*[\0\uFFFD]/s.test(text.slice(0, 200)) || /^\s*[[{<]/.test(text)) {
