@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import type { NewRecord } from '../log.js';
 import { batchAttribute, batchField, maxBatchBytes } from './batch-format.js';
 import { writeInt64 } from './bytes.js';
-import { crc32c } from './crc32c.js';
+import { crc32c } from '../../../state/stores/crc32c.js';
 import { decodeCommitted, type AbortedTransaction } from './decode-batches.js';
 import { encodeBatch } from './encode-batch.js';
 

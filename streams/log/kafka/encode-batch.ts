@@ -1,7 +1,7 @@
 import type { NewRecord, RecordHeaders } from '../log.js';
 import { batchAttribute, batchField, maxBatchBytes } from './batch-format.js';
 import { utf8Bytes, varintBytes, writeInt64, writeVarint } from './bytes.js';
-import { crc32c } from './crc32c.js';
+import { crc32c } from '../../../state/stores/crc32c.js';
 
 export interface ProducerIdentity {
   readonly producerId: number;

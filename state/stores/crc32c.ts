@@ -14,7 +14,7 @@ for (let index = 256; index < tables.length; index++) {
   tables[index] = (shorter >>> 8) ^ entry(shorter & 0xff);
 }
 
-/** The checksum of a record batch. It touches every byte produced, so it takes eight at a time. */
+/** The checksum of Kafka and of LevelDB. It touches every byte, so it takes eight at a time. */
 export function crc32c(bytes: Buffer): number {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   let crc = -1;
