@@ -3,7 +3,10 @@
  * writer can be fenced. Names are logical; an implementation adds the namespace.
  */
 export interface Log {
-  /** Creates what is missing. Throws `LayoutMismatchError` if a topic has another partition count. */
+  /** A fault on this process's side, which a call that happens to avoid it would not show. */
+  readonly problem?: string | null;
+
+  /** Creates what is missing, and applies a changed retention. Throws `LayoutMismatchError` if a topic has another partition count. */
   ensureTopics(specs: readonly TopicSpec[]): Promise<void>;
 
   /** 0 if the topic does not exist. */
@@ -22,6 +25,7 @@ export interface Log {
   /** Reads committed records only. It joins no group and leaves no trace. */
   openReader(from: readonly Position[]): Reader;
 
+  /** The end lies past every write that was acknowledged, to anyone, before the call. */
   bounds(topic: string, partition: number): Promise<OffsetRange>;
 
   /** An offset from which a reader misses no record appended at or after the time; the end if none was. */

@@ -1,7 +1,7 @@
 import type { NewRecord } from '../log.js';
 import type { Cluster } from './cluster.js';
 import { asError, retrying } from './failures.js';
-import { closedError, Links } from './links.js';
+import { closedError, type Links } from './links.js';
 import { Producer, writesOf } from './producer.js';
 import { checkedBytes } from './record-size.js';
 
@@ -32,7 +32,7 @@ export class Appender {
     private readonly cluster: Cluster,
     private readonly mode: 'durable' | 'bestEffort',
   ) {
-    this.links = new Links(cluster.options);
+    this.links = cluster.newLinks();
   }
 
   async append(records: readonly NewRecord[]): Promise<void> {

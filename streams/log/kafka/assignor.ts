@@ -6,6 +6,8 @@ export interface Subscription {
   /** What the member was last given, and in which generation of the group. */
   readonly owned: readonly TopicPartition[];
   readonly generation: number;
+  /** It cannot reach one of the brokers. */
+  readonly isCutOff?: boolean;
 }
 
 interface MemberShare {
@@ -21,16 +23,20 @@ const load = (holder: MemberShare): number =>
 /**
  * Gives each partition to one subscriber. Shares of each topic differ by one at most, and so do
  * whole shares among members with the same topics. Moving a task costs a restore, so a partition
- * stays with its owner unless that balance needs it.
+ * stays with its owner unless that balance needs it. A member that is cut off gets only the topics
+ * that no other wants.
  */
 export function assign(
   claims: readonly Subscription[],
   partitionCounts: ReadonlyMap<string, number>,
 ): Map<string, TopicPartition[]> {
+  const covered = new Set(claims.flatMap(({ topics, isCutOff }) => (isCutOff ? [] : topics)));
+  const topicsOf = ({ topics, isCutOff }: Subscription): readonly string[] =>
+    isCutOff ? topics.filter((topic) => !covered.has(topic)) : topics;
   // A member back from a lost lease may claim what has since been given away: the later claim wins.
   const holders = claims
     .toSorted((a, b) => b.generation - a.generation || (a.memberId < b.memberId ? -1 : 1))
-    .map((claim): MemberShare => ({ claim, held: new Map(claim.topics.map((topic) => [topic, []])) }));
+    .map((claim): MemberShare => ({ claim, held: new Map(topicsOf(claim).map((topic) => [topic, []])) }));
 
   const shareOuts = [...partitionCounts].map(([topic, partitions]) => {
     const subscribers = holders.filter(({ held }) => held.has(topic));

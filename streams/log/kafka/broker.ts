@@ -1,31 +1,6 @@
 import type { Broker as PublicBroker } from 'kafkajs';
-import type { AbortedTransaction } from './decode-batches.js';
 import type { ProducerIdentity } from './encode-batch.js';
-
-/** How most requests list partitions. */
-export type ByTopic<Partition> = { topic: string; partitions: Partition[] }[];
-
-export interface FetchedPartition {
-  readonly topic: string;
-  readonly partition: number;
-  readonly errorCode: number;
-  readonly highWatermark: number;
-  readonly aborted: readonly AbortedTransaction[];
-  readonly batches: Buffer;
-}
-
-export interface ProduceRequest {
-  readonly transactionalId: string | null;
-  readonly acks: number;
-  readonly timeout: number;
-  readonly topicData: ByTopic<{ partition: number; batch: Buffer }>;
-}
-
-export interface BrokerAddress {
-  readonly nodeId: number;
-  readonly host: string;
-  readonly port: number;
-}
+import type { BrokerAddress, ByTopic, Exchange, Outcome } from './requests.js';
 
 export interface JoinedGroup {
   readonly errorCode: number;
@@ -40,32 +15,12 @@ export interface JoinedGroup {
  * has error codes, the caller checks them; the other calls throw.
  */
 export interface Broker extends Pick<PublicBroker, 'connect' | 'offsetCommit'> {
-  fetch(
-    request: Parameters<PublicBroker['fetch']>[0],
-  ): Promise<{ errorCode: number; partitions: FetchedPartition[] }>;
-  produce(request: ProduceRequest): Promise<{
-    topics: {
-      topicName: string;
-      partitions: { partition: number; errorCode: number; baseOffset: string }[];
-    }[];
-  }>;
-  metadata(topics: string[]): Promise<{
-    brokers: BrokerAddress[];
-    topicMetadata: {
-      topic: string;
-      topicErrorCode: number;
-      partitionMetadata: { partitionId: number; leader: number }[];
-    }[];
-  }>;
-  listOffsets(request: {
-    isolationLevel: number;
-    topics: ByTopic<{ partition: number; timestamp: number }>;
-  }): Promise<{ responses: ByTopic<{ offset: string }> }>;
+  exchange<Answer>(exchange: Exchange<Answer>): Promise<Answer>;
   createTopics(request: { topics: object[]; timeout: number }): Promise<{
-    topicErrors: { topic: string; errorCode: number; errorMessage: string | null }[];
+    topicErrors: (Outcome & { topic: string })[];
   }>;
   describeConfigs(request: { resources: { type: number; name: string; configNames: string[] }[] }): Promise<{
-    resources: { configEntries: { configName: string; configValue: string }[] }[];
+    resources: (Outcome & { configEntries: { configName: string; configValue: string }[] })[];
   }>;
   findGroupCoordinator(request: {
     groupId: string;
@@ -76,7 +31,9 @@ export interface Broker extends Pick<PublicBroker, 'connect' | 'offsetCommit'> {
     transactionalId: string | null;
     transactionTimeout: number;
   }): Promise<{ producerId: string; producerEpoch: number }>;
-  addPartitionsToTxn(request: ProducerIdentity & { topics: ByTopic<number> }): Promise<unknown>;
+  addPartitionsToTxn(
+    request: ProducerIdentity & { topics: ByTopic<number> },
+  ): Promise<{ errors: { topic: string; partitionErrors: { errorCode: number }[] }[] }>;
   endTxn(request: ProducerIdentity & { transactionResult: boolean }): Promise<unknown>;
 
   joinGroup(request: {

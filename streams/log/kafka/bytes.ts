@@ -39,10 +39,78 @@ export class ByteReader {
     return length < 0 ? null : this.bytes.toString('utf8', this.at, (this.at += length));
   }
 
+  /** With its length before it, as in requests and answers. */
+  shortText(): string | null {
+    return this.text(this.int16());
+  }
+
   array<T>(item: () => T): T[] {
     const items: T[] = [];
     for (let left = this.int32(); left > 0; left--) items.push(item());
     return items;
+  }
+}
+
+/** Writes the primitive types of a request, growing as it must. */
+export class ByteWriter {
+  private buffer: Buffer;
+  private length = 0;
+
+  constructor(expectedBytes = 256) {
+    this.buffer = Buffer.allocUnsafe(expectedBytes);
+  }
+
+  get bytes(): Buffer {
+    return this.buffer.subarray(0, this.length);
+  }
+
+  int8(value: number): this {
+    return this.put(1, (at) => this.buffer.writeUInt8(value, at));
+  }
+
+  int16(value: number): this {
+    return this.put(2, (at) => this.buffer.writeInt16BE(value, at));
+  }
+
+  int32(value: number): this {
+    return this.put(4, (at) => this.buffer.writeInt32BE(value, at));
+  }
+
+  int64(value: number): this {
+    return this.put(8, (at) => writeInt64(this.buffer, value, at));
+  }
+
+  text(value: string | null): this {
+    return value === null ? this.int16(-1) : this.int16(Buffer.byteLength(value)).raw(Buffer.from(value));
+  }
+
+  /** Its length plus one, seven bits at a time. */
+  compactText(value: string): this {
+    let left = Buffer.byteLength(value) + 1;
+    for (; left >= 0x80; left >>>= 7) this.int8((left & 0x7f) | 0x80);
+    return this.int8(left).raw(Buffer.from(value));
+  }
+
+  blob(value: Buffer): this {
+    return this.int32(value.length).raw(value);
+  }
+
+  array<T>(items: readonly T[], write: (item: T) => unknown): this {
+    this.int32(items.length);
+    for (const item of items) write(item);
+    return this;
+  }
+
+  private raw(value: Buffer): this {
+    return this.put(value.length, (at) => value.copy(this.buffer, at));
+  }
+
+  private put(bytes: number, write: (at: number) => unknown): this {
+    const needed = this.length + bytes;
+    if (needed > this.buffer.length) this.buffer = Buffer.concat([this.bytes], 2 * needed);
+    write(this.length);
+    this.length = needed;
+    return this;
   }
 }
 

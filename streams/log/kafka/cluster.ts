@@ -1,37 +1,46 @@
 import { silentLogger, type Logger } from '../../logger.js';
 import type { TopicPartition } from '../log.js';
-import type { Broker, BrokerAddress } from './broker.js';
-import { errorCode, hasCode, isRetriable, KafkaError, refusal } from './failures.js';
+import type { ClusterLayout, Route } from './cluster-layout.js';
+import { errorCode, KafkaError, onTopic, refusal } from './failures.js';
 import { Links, type BrokerRequest } from './links.js';
 import type { KafkaLogOptions } from './options.js';
+import { Surveyor } from './survey.js';
 
-/** The address of each partition's leader, if it has one. Empty if the topic does not exist. */
-type Leaders = readonly (string | undefined)[];
-
-const coordinatorTypes = { group: 0, transaction: 1 };
-const lookupTimeoutMs = 5000;
-
-const addressOf = ({ host, port }: BrokerAddress): string => `${host}:${port}`;
+/** A broker that is frozen or cut off gives no error, so only the others can say that it has gone. */
+const watchEveryMs = 1000;
+const recheckAfterMs = 50;
+/** Longer than Kafka's default of 9 s for giving up on a broker: by then the fault is on this side. */
+const cutOffAfterMs = 12_000;
 
 /** Knows the names that things have in Kafka, and which broker serves each. Its calls try once. */
 export class Cluster {
   readonly logger: Logger;
   private readonly prefix: string;
+  private readonly allLinks = new Set<Links>();
   private readonly links: Links;
-  private readonly leaders = new Map<string, Leaders>();
-  private readonly lookups = new Map<string, Promise<Leaders>>();
-  private discovered: readonly string[] = [];
-  private contact: string | undefined;
-  private contactsTried = 0;
+  private readonly surveyor: Surveyor;
+  private layout: ClusterLayout | undefined;
+  /** As Kafka names them. Every survey covers them all. */
+  private readonly topics = new Set<string>();
+  private surveying: Promise<unknown> = Promise.resolve();
+  private nextSurvey: Promise<ClusterLayout> | undefined;
+  private planned: { readonly timer: NodeJS.Timeout; readonly inMs: number } | undefined;
+  private closed = false;
 
   constructor(readonly options: KafkaLogOptions) {
     this.logger = options.logger ?? silentLogger;
     this.prefix = options.namespace ? `${options.namespace}.` : '';
-    this.links = new Links(options);
+    this.links = this.newLinks();
+    this.surveyor = new Surveyor(options.brokers, this.newLinks());
   }
 
-  get brokerCount(): number {
-    return this.discovered.length;
+  get brokers(): readonly string[] {
+    return this.layout?.brokers ?? [];
+  }
+
+  /** A broker that the others count as alive, and that this process has long been unable to reach. */
+  get unreachableBroker(): string | undefined {
+    return this.surveyor.silentFor(cutOffAfterMs);
   }
 
   qualify(name: string): string {
@@ -42,108 +51,92 @@ export class Cluster {
     return name.slice(this.prefix.length);
   }
 
-  /** Keeps to one broker for as long as it answers. */
-  async askAny<T>(request: BrokerRequest<T>, timeoutMs = lookupTimeoutMs, links = this.links): Promise<T> {
-    const known = [...this.options.brokers, ...this.discovered];
-    const contact = (this.contact ??= known[this.contactsTried++ % known.length] as string);
+  /** Their calls to a broker end as soon as it is known to have left the cluster. */
+  newLinks(): Links {
+    const links: Links = new Links(this.options, () => this.allLinks.delete(links));
+    this.allLinks.add(links);
+    return links;
+  }
+
+  /** Asks the broker that was best informed at the last survey. */
+  async askAny<T>(request: BrokerRequest<T>, timeoutMs?: number, links = this.links): Promise<T> {
     try {
-      return await links.call(contact, request, timeoutMs);
+      return await links.call((this.layout ?? (await this.survey())).toldBy, request, timeoutMs);
     } catch (error) {
-      if (this.contact === contact) this.contact = undefined;
+      this.recheck();
       throw error;
     }
   }
 
-  async describe(topics: readonly string[]): ReturnType<Broker['metadata']> {
-    const metadata = await this.askAny((broker) =>
-      broker.metadata(topics.map((topic) => this.qualify(topic))),
-    );
-    if (metadata.brokers.length === 0) throw new KafkaError('No Kafka broker is ready.', { retriable: true });
-    this.discovered = metadata.brokers.map(addressOf);
-    return metadata;
-  }
-
-  /** Asks afresh. Callers that overlap share one request. */
-  lookUpLeaders(topic: string): Promise<Leaders> {
-    let lookup = this.lookups.get(topic);
-    if (!lookup) {
-      lookup = this.requestLeaders(topic).finally(() => this.lookups.delete(topic));
-      this.lookups.set(topic, lookup);
+  /** Asks afresh. Callers that wait together share one survey. */
+  survey(): Promise<ClusterLayout> {
+    if (!this.nextSurvey) {
+      this.nextSurvey = this.surveying.then(() => this.takeSurvey());
+      this.surveying = this.nextSurvey.catch(() => undefined);
     }
-    return lookup;
+    return this.nextSurvey;
   }
 
-  knownLeader({ topic, partition }: TopicPartition): string | undefined {
-    return this.leaders.get(topic)?.[partition];
+  /** Follows any failure that a change of leader could explain. */
+  recheck(): void {
+    this.planSurvey(recheckAfterMs);
   }
 
-  async findLeader({ topic, partition }: TopicPartition): Promise<string> {
-    const leaders = await this.lookUpLeaders(topic);
-    const leader = leaders[partition];
-    if (leader !== undefined) return leader;
+  /** Asks afresh. Empty if the topic does not exist. */
+  async lookUpRoutes(topic: string): Promise<readonly (Route | undefined)[]> {
     const name = this.qualify(topic);
-    if (partition in leaders)
+    this.topics.add(name);
+    const { errorCode: code = 0, routes = [] } = (await this.survey()).topics.get(name) ?? {};
+    if (code !== 0 && code !== errorCode.unknownTopic)
+      throw refusal(code, `describe ${name}`, onTopic('Read', name));
+    return routes;
+  }
+
+  knownRoute({ topic, partition }: TopicPartition): Route | undefined {
+    return this.layout?.topics.get(this.qualify(topic))?.routes[partition];
+  }
+
+  async findRoute({ topic, partition }: TopicPartition): Promise<Route> {
+    const routes = await this.lookUpRoutes(topic);
+    const route = routes[partition];
+    if (route) return route;
+    const name = this.qualify(topic);
+    if (partition in routes)
       throw new KafkaError(`${name} partition ${partition} has no leader.`, { retriable: true });
-    const message = leaders.length === 0 ? 'does not exist' : `has no partition ${partition}`;
+    const message = routes.length === 0 ? 'does not exist' : `has no partition ${partition}`;
     throw new KafkaError(`The topic ${name} ${message}.`, { retriable: false, code: errorCode.unknownTopic });
   }
 
-  forgetLeaders(topic: string): void {
-    this.leaders.delete(topic);
-  }
-
-  async askLeader<T>(links: Links, of: TopicPartition, request: BrokerRequest<T>): Promise<T> {
-    try {
-      return await links.call(this.knownLeader(of) ?? (await this.findLeader(of)), request);
-    } catch (error) {
-      this.forgetLeaders(of.topic);
-      throw error;
-    }
-  }
-
   close(): void {
-    this.links.close();
-    this.leaders.clear();
+    [this.closed, this.layout] = [true, undefined];
+    clearTimeout(this.planned?.timer);
+    for (const links of this.allLinks) links.close();
   }
 
-  private async requestLeaders(name: string): Promise<Leaders> {
-    const { brokers, topicMetadata } = await this.describe([name]);
-    const addresses = new Map(brokers.map((node) => [node.nodeId, addressOf(node)]));
-    const leaders: (string | undefined)[] = [];
-    for (const { topic, topicErrorCode: code, partitionMetadata } of topicMetadata) {
-      if (code !== 0 && code !== errorCode.unknownTopic) throw refusal(code, `describe ${topic}`);
-      for (const { partitionId, leader } of partitionMetadata) leaders[partitionId] = addresses.get(leader);
-    }
-    this.leaders.set(name, leaders);
-    return leaders;
-  }
-}
-
-/** The broker that looks after one group or transactional id, remembered until it fails. */
-export class Coordinator {
-  private address: string | undefined;
-
-  constructor(
-    private readonly cluster: Cluster,
-    private readonly links: Links,
-    private readonly type: keyof typeof coordinatorTypes,
-    /** As Kafka knows it, with the namespace. */
-    readonly id: string,
-  ) {}
-
-  async ask<T>(request: BrokerRequest<T>, timeoutMs?: number): Promise<T> {
+  private async takeSurvey(): Promise<ClusterLayout> {
+    this.nextSurvey = undefined;
     try {
-      return await this.links.call((this.address ??= await this.find()), request, timeoutMs);
-    } catch (error) {
-      if (isRetriable(error) && !hasCode(error, errorCode.concurrentTransactions)) this.address = undefined;
-      throw error;
+      const layout = await this.surveyor.survey([...this.topics]);
+      const departed = this.brokers.filter((address) => !layout.brokers.includes(address));
+      this.layout = layout;
+      for (const broker of departed) {
+        this.logger.warn({ broker }, 'A Kafka broker has left the cluster.');
+        for (const links of this.allLinks) links.drop(broker, 'it has left the cluster');
+      }
+      return layout;
+    } finally {
+      if (this.brokers.length > 1 || this.surveyor.silentFor(0)) this.planSurvey(watchEveryMs);
     }
   }
 
-  private async find(): Promise<string> {
-    const request = { groupId: this.id, coordinatorType: coordinatorTypes[this.type] };
-    return addressOf(
-      (await this.cluster.askAny((broker) => broker.findGroupCoordinator(request))).coordinator,
-    );
+  private planSurvey(inMs: number): void {
+    if (this.closed || (this.planned && this.planned.inMs <= inMs)) return;
+    clearTimeout(this.planned?.timer);
+    const begin = (): void => {
+      this.planned = undefined;
+      // Whoever needs the brokers meets the same failure, and reports it.
+      this.survey().catch(() => undefined);
+    };
+    this.planned = { timer: setTimeout(begin, inMs).unref(), inMs };
   }
 }

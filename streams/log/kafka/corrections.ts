@@ -6,6 +6,7 @@
  *   that compaction has emptied. Fetches are left undecoded here, for `decodeCommitted`.
  * - Its producer can give two batches one sequence number, which silently drops the second, and
  *   looks up its coordinator for each request. Batches come ready-made from `Producer`.
+ * - It knows no leader epochs, and so believes a broker that no longer leads. `requests.ts` has them.
  * - Each of its connections runs a 1 ms timer, and a 100 ms one for timeouts. Both are stopped.
  *
  * Corrections are made to our own objects as they are created, so they hold wherever the package is
@@ -13,36 +14,32 @@
  */
 import { createRequire } from 'node:module';
 import type { ISocketFactory } from 'kafkajs';
-import type { Broker, FetchedPartition, ProduceRequest } from './broker.js';
-import { ByteReader } from './bytes.js';
+import type { Broker } from './broker.js';
 import type { KafkaLogOptions } from './options.js';
+import type { Exchange } from './requests.js';
 
-interface Exchange {
-  request: { encode: () => Promise<Encoder> };
-  response: { decode: (payload: Buffer) => Promise<unknown>; parse: (decoded: unknown) => unknown };
-}
-
-interface Encoder {
-  writeInt16(value: number): Encoder;
-  writeInt32(value: number): Encoder;
-  writeString(value: string | null): Encoder;
-  writeBytes(value: Buffer): Encoder;
+interface StockExchange {
+  request: object;
+  response: { decode: (payload: Buffer) => unknown; parse: (decoded: unknown) => unknown };
 }
 
 interface Connection {
   requestQueue: { pending: unknown[]; scheduleCheckPendingRequests: () => void };
 }
 
-type Lookup = (apiKey: number, definition: unknown) => (request: unknown) => Exchange;
+type Lookup = (apiKey: number, definition: unknown) => (request: unknown) => StockExchange;
 
 const load = createRequire(import.meta.url);
 const StockBroker = load('kafkajs/src/broker') as new (options: object) => Broker & { lookupRequest: Lookup };
 const ConnectionPool = load('kafkajs/src/network/connectionPool') as new (options: object) => {
   pool: [Connection, Connection];
+  send(exchange: StockExchange): Promise<unknown>;
 };
-const StockEncoder = load('kafkajs/src/protocol/encoder') as new (initialBytes: number) => Encoder;
+const StockEncoder = load('kafkajs/src/protocol/encoder') as new (initialBytes: number) => {
+  writeBuffer(bytes: Buffer): unknown;
+};
 const apiKeys = load('kafkajs/src/protocol/requests/apiKeys') as Record<
-  'Produce' | 'Fetch' | 'Metadata' | 'JoinGroup' | 'CreateTopics',
+  'AddPartitionsToTxn' | 'JoinGroup' | 'CreateTopics' | 'DescribeConfigs',
   number
 >;
 
@@ -52,9 +49,8 @@ export const { errorCodes: knownErrors } = load('kafkajs/src/protocol/error') as
 
 /** kafkajs throws for the first error in these answers, and loses the rest of what they say. */
 const checkedByCaller = [
-  apiKeys.Produce,
-  apiKeys.Fetch,
-  apiKeys.Metadata,
+  apiKeys.AddPartitionsToTxn,
+  apiKeys.DescribeConfigs,
   apiKeys.JoinGroup,
   apiKeys.CreateTopics,
 ];
@@ -91,9 +87,12 @@ export async function connectBroker(options: BrokerOptions): Promise<Broker> {
     const exchange = lookup(apiKey, definition)(request);
     if (checkedByCaller.includes(apiKey))
       exchange.response = { ...exchange.response, parse: (decoded) => decoded };
-    if (apiKey === apiKeys.Fetch) exchange.response.decode = decodeFetch;
-    if (apiKey === apiKeys.Produce) exchange.request.encode = () => encodeProduce(request as ProduceRequest);
     return exchange;
+  };
+  broker.exchange = <Answer>({ apiKey, apiVersion, body, decode }: Exchange<Answer>): Promise<Answer> => {
+    const encode = (): unknown => new StockEncoder(body.length).writeBuffer(body);
+    const response: StockExchange['response'] = { decode, parse: (decoded) => decoded };
+    return connectionPool.send({ request: { apiKey, apiVersion, encode }, response }) as Promise<Answer>;
   };
   return broker;
 }
@@ -104,46 +103,4 @@ function stopIdleTimer({ requestQueue: queue }: Connection): void {
   queue.scheduleCheckPendingRequests = () => {
     if (queue.pending.length > 0) schedule();
   };
-}
-
-/** Produce, versions 3 to 7. */
-async function encodeProduce({
-  transactionalId,
-  acks,
-  timeout,
-  topicData,
-}: ProduceRequest): Promise<Encoder> {
-  const batchBytes = topicData
-    .flatMap(({ partitions }) => partitions)
-    .reduce((sum, { batch }) => sum + batch.length, 0);
-  const encoder = new StockEncoder(batchBytes + 512);
-  encoder.writeString(transactionalId).writeInt16(acks).writeInt32(timeout).writeInt32(topicData.length);
-  for (const { topic, partitions } of topicData) {
-    encoder.writeString(topic).writeInt32(partitions.length);
-    for (const { partition, batch } of partitions) encoder.writeInt32(partition).writeBytes(batch);
-  }
-  return encoder;
-}
-
-/** Fetch, version 11. */
-async function decodeFetch(payload: Buffer): Promise<object> {
-  const reader = new ByteReader(payload);
-  const clientSideThrottleTime = reader.int32();
-  const errorCode = reader.int16();
-  reader.int32(); // session
-  const topics = reader.array(() => {
-    const topic = reader.text(reader.int16()) ?? '';
-    return reader.array((): FetchedPartition => {
-      const partition = reader.int32();
-      const errorCode = reader.int16();
-      const highWatermark = reader.int64();
-      reader.int64(); // last stable offset
-      reader.int64(); // log start
-      const aborted = reader.array(() => ({ producerId: reader.int64(), firstOffset: reader.int64() }));
-      reader.int32(); // preferred replica
-      const batches = reader.slice(reader.int32()) ?? Buffer.alloc(0);
-      return { topic, partition, errorCode, highWatermark, aborted, batches };
-    });
-  });
-  return { clientSideThrottleTime, errorCode, partitions: topics.flat() };
 }

@@ -1,7 +1,8 @@
-import { gunzipSync } from 'node:zlib';
+import { crc32c } from '../../../state/stores/crc32c.js';
 import type { LogRecord, Position, RecordHeaders } from '../log.js';
 import { batchAttribute, batchField } from './batch-format.js';
 import { ByteReader } from './bytes.js';
+import { decompress } from './compression.js';
 
 export interface AbortedTransaction {
   readonly producerId: number;
@@ -9,7 +10,7 @@ export interface AbortedTransaction {
 }
 
 const noHeaders: RecordHeaders = Object.freeze({});
-const gzipCodec = 1;
+const messageFormat = 2;
 const abortMarkerType = 0;
 
 /** The committed records at or after a position, out of what a fetch gave for one partition. */
@@ -28,7 +29,16 @@ export function decodeCommitted(
     end = start + batchField.leaderEpoch + bytes.readInt32BE(start + batchField.length);
     // The size limit of a fetch may cut its last batch short.
     if (end > bytes.length) break;
-    const batch = new RecordBatch(bytes.subarray(start, end));
+    const whole = bytes.subarray(start, Math.max(start, end));
+    if (!isIntact(whole)) {
+      // What came before it is good, and the next fetch begins here.
+      if (nextOffset > from.offset) break;
+      throw new Error(
+        `The batch at offset ${nextOffset} of ${from.topic} partition ${from.partition} fails its checksum. ` +
+          "If this lasts, the leader's disk is damaged: stop that broker, so that another replica takes over.",
+      );
+    }
+    const batch = new RecordBatch(whole);
     for (let next = upcoming.at(-1); next && next.firstOffset <= batch.lastOffset; next = upcoming.at(-1)) {
       abortedProducers.add(next.producerId);
       upcoming.pop();
@@ -42,6 +52,14 @@ export function decodeCommitted(
     nextOffset = Math.max(nextOffset, batch.lastOffset + 1);
   }
   return { records, nextOffset };
+}
+
+function isIntact(batch: Buffer): boolean {
+  return (
+    batch.length >= batchField.records &&
+    batch[batchField.magic] === messageFormat &&
+    batch.readUInt32BE(batchField.crc) === crc32c(batch.subarray(batchField.attributes))
+  );
 }
 
 class RecordBatch {
@@ -95,11 +113,12 @@ class RecordBatch {
   private openRecords({ topic, partition }: Position): ByteReader {
     const codec = this.attributes & batchAttribute.codec;
     if (codec === 0) return new ByteReader(this.bytes, batchField.records);
-    if (codec === gzipCodec) return new ByteReader(gunzipSync(this.bytes.subarray(batchField.records)));
-    throw new Error(
-      `Offset ${this.baseOffset} of ${topic} partition ${partition} is compressed with codec ${codec}. ` +
-        'Whatever else writes to this topic must use gzip or no compression.',
-    );
+    try {
+      return new ByteReader(decompress(codec, this.bytes.subarray(batchField.records)));
+    } catch (cause) {
+      const batch = `The batch at offset ${this.baseOffset} of ${topic} partition ${partition}`;
+      throw new Error(`${batch} cannot be decompressed: ${(cause as Error).message}`, { cause });
+    }
   }
 
   private int64(at: number): number {

@@ -6,13 +6,23 @@ export const errorCode = {
   unexpected: -1,
   offsetOutOfRange: 1,
   unknownTopic: 3,
+  notLeader: 6,
   illegalGeneration: 22,
   unknownMember: 25,
+  invalidSessionTimeout: 26,
   rebalanceInProgress: 27,
+  topicDenied: 29,
+  groupDenied: 30,
+  clusterDenied: 31,
   topicExists: 36,
+  invalidSetting: 40,
+  policyViolation: 44,
   staleProducerEpoch: 47,
   unknownProducerId: 49,
   concurrentTransactions: 51,
+  transactionalIdDenied: 53,
+  notAttempted: 55,
+  unknownLeaderEpoch: 75,
   memberIdRequired: 79,
 } as const;
 
@@ -29,10 +39,29 @@ export class KafkaError extends Error {
   }
 }
 
+const denials: readonly number[] = [
+  errorCode.topicDenied,
+  errorCode.groupDenied,
+  errorCode.clusterDenied,
+  errorCode.transactionalIdDenied,
+];
+
+interface RefusalContext {
+  /** What the broker said. */
+  readonly detail?: string | null;
+  /** The permission that the request takes, since Kafka's own denial names none. */
+  readonly needs?: string;
+}
+
+export function onTopic(operation: string, topic: string): RefusalContext {
+  return { needs: `${operation} on the topic ${topic}` };
+}
+
 /** `what` completes "Kafka refused to …". */
-export function refusal(code: number, what: string, detail?: string | null): KafkaError {
+export function refusal(code: number, what: string, { detail, needs }: RefusalContext = {}): KafkaError {
   const known = knownErrors.find((error) => error.code === code);
-  const message = `Kafka refused to ${what}: ${detail ?? known?.message ?? 'no reason given'} (${known?.type ?? code})`;
+  const reason = needs && denials.includes(code) ? `this user needs ${needs}` : (detail ?? known?.message);
+  const message = `Kafka refused to ${what}: ${reason ?? 'no reason given'} (${known?.type ?? code})`;
   return new KafkaError(message, { code, retriable: known?.retriable ?? false });
 }
 

@@ -10,16 +10,16 @@ const { MemberMetadata, MemberAssignment } = kafkajs.AssignerProtocol;
 export const protocolName = 'hailstream-sticky-1';
 
 /** The coordinator rebalances only for a member whose data has changed, which `attempt` ensures. */
-export function encodeClaim({ topics, owned, generation }: Subscription, attempt: number): Buffer {
-  const userData = Buffer.from(JSON.stringify({ owned, generation, attempt }));
+export function encodeClaim({ topics, owned, generation, isCutOff }: Subscription, attempt: number): Buffer {
+  const userData = Buffer.from(JSON.stringify({ owned, generation, isCutOff, attempt }));
   return MemberMetadata.encode({ version: 0, topics: [...topics], userData });
 }
 
 export function decodeClaim(memberId: string, bytes: Buffer): Subscription {
   const metadata = MemberMetadata.decode(bytes);
   if (!metadata) throw new Error(`Group member ${memberId} sent no subscription.`);
-  const { owned, generation } = JSON.parse(metadata.userData.toString()) as Subscription;
-  return { memberId, topics: metadata.topics, owned, generation };
+  const { owned, generation, isCutOff } = JSON.parse(metadata.userData.toString()) as Subscription;
+  return { memberId, topics: metadata.topics, owned, generation, isCutOff };
 }
 
 export function encodeShare(share: readonly TopicPartition[]): Buffer {

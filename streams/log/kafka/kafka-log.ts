@@ -11,29 +11,26 @@ import type {
 } from '../log.js';
 import { Appender } from './appender.js';
 import { byTopic } from './broker.js';
-import { Cluster, Coordinator } from './cluster.js';
+import { Cluster } from './cluster.js';
+import { Coordinator } from './coordinator.js';
 import { retrying } from './failures.js';
-import { Links } from './links.js';
+import type { Links } from './links.js';
 import { GroupMember } from './member.js';
+import { Offsets } from './offsets.js';
 import { checkOptions, type KafkaLogOptions } from './options.js';
 import { KafkaReader } from './reader.js';
+import { SegmentRoller } from './segment-roller.js';
 import { ensureTopics } from './topics.js';
 import { KafkaWriter } from './writer.js';
 
 export type { KafkaLogOptions };
-
-/** What Kafka takes in place of a time, to mean either end of a partition. */
-const earliest = -2;
-const latest = -1;
-/** Under this isolation the latest offset is the high watermark. */
-const readUncommitted = 0;
 
 /** Resolves once a broker has answered, so a wrong address or password is found at the start. */
 export async function openKafkaLog(options: KafkaLogOptions): Promise<Log> {
   checkOptions(options);
   const cluster = new Cluster(options);
   try {
-    await retrying(() => cluster.describe([]));
+    await retrying(() => cluster.survey());
   } catch (error) {
     cluster.close();
     throw error;
@@ -43,6 +40,8 @@ export async function openKafkaLog(options: KafkaLogOptions): Promise<Log> {
 
 class KafkaLog implements Log {
   private readonly links: Links;
+  private readonly offsets: Offsets;
+  private readonly roller: SegmentRoller;
   private readonly durable: Appender;
   private readonly bestEffort: Appender;
   private readonly opened = new Set<Reader | Writer>();
@@ -50,17 +49,25 @@ class KafkaLog implements Log {
   private readonly groups = new Map<string, Coordinator>();
 
   constructor(private readonly cluster: Cluster) {
-    this.links = new Links(cluster.options);
+    this.links = cluster.newLinks();
+    this.offsets = new Offsets(cluster, cluster.newLinks());
+    this.roller = new SegmentRoller(cluster);
     this.durable = new Appender(cluster, 'durable');
     this.bestEffort = new Appender(cluster, 'bestEffort');
   }
 
-  ensureTopics(specs: readonly TopicSpec[]): Promise<void> {
-    return ensureTopics(this.cluster, this.links, specs);
+  get problem(): string | null {
+    const broker = this.cluster.unreachableBroker;
+    return broker === undefined ? null : `the Kafka broker at ${broker} does not answer this process`;
+  }
+
+  async ensureTopics(specs: readonly TopicSpec[]): Promise<void> {
+    await ensureTopics(this.cluster, this.links, specs);
+    this.roller.include(specs);
   }
 
   async partitionCount(topic: string): Promise<number> {
-    return (await retrying(() => this.cluster.lookUpLeaders(topic))).length;
+    return (await retrying(() => this.cluster.lookUpRoutes(topic))).length;
   }
 
   append(records: readonly NewRecord[], options?: { readonly bestEffort?: boolean }): Promise<void> {
@@ -81,24 +88,19 @@ class KafkaLog implements Log {
 
   openReader(from: readonly Position[]): Reader {
     const reader: Reader = new KafkaReader(this.cluster, from, {
-      bounds: ({ topic, partition }) => this.bounds(topic, partition),
+      bounds: (of) => this.offsets.bounds(of),
       onClosed: () => this.opened.delete(reader),
     });
     this.opened.add(reader);
     return reader;
   }
 
-  async bounds(topic: string, partition: number): Promise<OffsetRange> {
-    const start = await this.listOffset({ topic, partition }, earliest);
-    return { start, end: await this.listOffset({ topic, partition }, latest) };
+  bounds(topic: string, partition: number): Promise<OffsetRange> {
+    return this.offsets.bounds({ topic, partition });
   }
 
-  async offsetAt(topic: string, partition: number, timeMs: number): Promise<number> {
-    // The end is taken first, or a record appended between the two questions would be missed.
-    const end = await this.listOffset({ topic, partition }, latest);
-    const timestamp = Math.min(Math.max(0, Math.ceil(timeMs)), Number.MAX_SAFE_INTEGER);
-    const found = await this.listOffset({ topic, partition }, timestamp);
-    return found < 0 ? end : found;
+  offsetAt(topic: string, partition: number, timeMs: number): Promise<number> {
+    return this.offsets.at({ topic, partition }, timeMs);
   }
 
   async join(
@@ -138,24 +140,12 @@ class KafkaLog implements Log {
   }
 
   async close(): Promise<void> {
+    this.roller.close();
     await Promise.all([
       ...[...this.opened, this.durable, this.bestEffort].map((part) => part.close()),
       ...[...this.members].map((member) => member.leave()),
     ]);
-    this.links.close();
     this.cluster.close();
-  }
-
-  private async listOffset(of: TopicPartition, timestamp: number): Promise<number> {
-    const topics = [
-      { topic: this.cluster.qualify(of.topic), partitions: [{ partition: of.partition, timestamp }] },
-    ];
-    const { responses } = await retrying(() =>
-      this.cluster.askLeader(this.links, of, (broker) =>
-        broker.listOffsets({ isolationLevel: readUncommitted, topics }),
-      ),
-    );
-    return Number(responses[0]?.partitions[0]?.offset);
   }
 
   private coordinatorOf(group: string): Coordinator {

@@ -4,9 +4,10 @@ import type { Broker } from './broker.js';
 import { connectBroker } from './corrections.js';
 import { asError, KafkaError } from './failures.js';
 import { parseAddress, type KafkaLogOptions } from './options.js';
+import type { Exchange } from './requests.js';
 
-export const requestTimeoutMs = 10_000;
-const connectionTimeoutMs = 5000;
+/** Under the transaction timeout, so that a commit can still try another connection. */
+export const requestTimeoutMs = 4000;
 
 type Security = Pick<KafkaLogOptions, 'tls' | 'sasl'>;
 export type BrokerRequest<T> = (broker: Broker) => Promise<T>;
@@ -19,7 +20,10 @@ export class Links {
   private readonly links = new Map<string, Link>();
   private closed = false;
 
-  constructor(private readonly security: Security) {}
+  constructor(
+    private readonly security: Security,
+    private readonly onClosed: () => void,
+  ) {}
 
   async call<T>(address: string, request: BrokerRequest<T>, timeoutMs = requestTimeoutMs): Promise<T> {
     if (this.closed) throw closedError();
@@ -28,14 +32,19 @@ export class Links {
     return link.call(request, timeoutMs);
   }
 
+  exchange<T>(address: string, exchange: Exchange<T>, timeoutMs?: number): Promise<T> {
+    return this.call(address, (broker) => broker.exchange(exchange), timeoutMs);
+  }
+
   /** Abandons the calls in flight to one broker. */
-  drop(address: string): void {
-    this.links.get(address)?.lose('the request was abandoned');
+  drop(address: string, reason: string): void {
+    this.links.get(address)?.lose(reason);
   }
 
   close(): void {
     this.closed = true;
     for (const link of this.links.values()) link.fail(closedError());
+    this.onClosed();
   }
 }
 
@@ -57,7 +66,7 @@ class Link {
     this.broker = connectBroker({
       ...parseAddress(address),
       sasl,
-      connectionTimeout: connectionTimeoutMs,
+      connectionTimeout: requestTimeoutMs,
       socketFactory: ({ host, port, onConnect }) => this.openSocket(host, port, tls, onConnect),
     });
     this.broker.catch((cause: Error & { retriable?: boolean }) => {

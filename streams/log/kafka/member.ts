@@ -2,10 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Membership, TopicPartition } from '../log.js';
 import { assign, type Subscription } from './assignor.js';
 import type { JoinedGroup } from './broker.js';
-import { Coordinator, type Cluster } from './cluster.js';
+import type { Cluster } from './cluster.js';
+import { Coordinator } from './coordinator.js';
 import { asError, errorCode, hasCode, refusal, retrying } from './failures.js';
 import { decodeClaim, decodeShare, encodeClaim, encodeShare, protocolName } from './group-protocol.js';
-import { Links, requestTimeoutMs } from './links.js';
+import { type Links, requestTimeoutMs } from './links.js';
 
 const defaultSessionTimeoutMs = 7000;
 /** A heartbeat's answer is the only news of a rebalance, so this bounds the delay of a handover. */
@@ -31,7 +32,7 @@ export class GroupMember implements Membership {
     topics: readonly string[],
     private readonly events: { onAssigned(share: readonly TopicPartition[]): void; onLeft(): void },
   ) {
-    this.links = new Links(cluster.options);
+    this.links = cluster.newLinks();
     // Apart from the group that holds the positions, since one with members refuses them from outsiders.
     this.coordinator = new Coordinator(cluster, this.links, 'group', cluster.qualify(`${group}.members`));
     this.sessionTimeoutMs = cluster.options.sessionTimeoutMs ?? defaultSessionTimeoutMs;
@@ -62,6 +63,7 @@ export class GroupMember implements Membership {
     let lastProblem = '';
     while (!this.leaving) {
       try {
+        this.noteReach();
         await (this.mustJoin ? this.rebalance() : this.heartbeat());
         lastProblem = '';
       } catch (error) {
@@ -72,6 +74,19 @@ export class GroupMember implements Membership {
       }
       await sleep(Math.min(maxHeartbeatIntervalMs, this.sessionTimeoutMs / 4));
     }
+  }
+
+  /** Most commits need every broker, so a member that cannot reach one has the others take its share. */
+  private noteReach(): void {
+    const broker = this.cluster.unreachableBroker;
+    const isCutOff = broker !== undefined;
+    if (isCutOff === (this.claim.isCutOff ?? false)) return;
+    [this.claim, this.mustJoin] = [{ ...this.claim, isCutOff }, true];
+    if (isCutOff)
+      this.cluster.logger.warn(
+        { group: this.coordinator.id, broker },
+        'Standing aside until the broker answers.',
+      );
   }
 
   private recoversAtOnce(error: unknown): boolean {
@@ -122,9 +137,20 @@ export class GroupMember implements Membership {
       });
       if (joined.errorCode === errorCode.memberIdRequired)
         this.claim = { ...this.claim, memberId: joined.memberId };
-      else if (joined.errorCode !== 0) throw refusal(joined.errorCode, `admit a member to ${groupId}`);
+      else if (joined.errorCode !== 0) {
+        const detail =
+          joined.errorCode === errorCode.invalidSessionTimeout ? this.sessionTimeoutAdvice : null;
+        throw refusal(joined.errorCode, `admit a member to ${groupId}`, { detail });
+      }
       return joined;
     }, this.sessionTimeoutMs + requestTimeoutMs);
+  }
+
+  private get sessionTimeoutAdvice(): string {
+    return (
+      `--session-timeout-ms is ${this.sessionTimeoutMs}, and must lie between the brokers' ` +
+      'group.min.session.timeout.ms, which is 6000 unless changed, and group.max.session.timeout.ms'
+    );
   }
 
   private async shareOut(
@@ -133,7 +159,7 @@ export class GroupMember implements Membership {
     const claims = members.map(({ memberId, memberMetadata }) => decodeClaim(memberId, memberMetadata));
     const partitionCounts = new Map<string, number>();
     for (const topic of new Set(claims.flatMap(({ topics }) => topics))) {
-      partitionCounts.set(topic, (await this.cluster.lookUpLeaders(this.cluster.unqualify(topic))).length);
+      partitionCounts.set(topic, (await this.cluster.lookUpRoutes(this.cluster.unqualify(topic))).length);
     }
     return [...assign(claims, partitionCounts)].map(([memberId, share]) => ({
       memberId,
@@ -168,7 +194,7 @@ export class GroupMember implements Membership {
     clearTimeout(this.lease);
     this.links.close();
     // On a new connection, because the broker may still be holding a join on the old one.
-    const links = new Links(this.cluster.options);
+    const links = this.cluster.newLinks();
     const { id: groupId } = this.coordinator;
     const coordinator = new Coordinator(this.cluster, links, 'group', groupId);
     const { memberId } = this.claim;

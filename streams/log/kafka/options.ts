@@ -17,6 +17,10 @@ export interface KafkaLogOptions {
   readonly replicationFactor?: number;
   /** How long a silent member keeps its share. The default is 7 s. */
   readonly sessionTimeoutMs?: number;
+  /** Leaves topics that exist with the retention that they have, whatever `ensureTopics` is given. */
+  readonly keepsRetention?: boolean;
+  /** The longest time between two markers in a compacted topic. The default is an hour. */
+  readonly segmentRollEveryMs?: number;
   readonly logger?: Logger;
 }
 

@@ -2,8 +2,9 @@ import type { NewRecord, TopicPartition } from '../log.js';
 import { byTopic, groupBy } from './broker.js';
 import type { Cluster } from './cluster.js';
 import { encodeBatch, type EncodedBatch, type ProducerIdentity } from './encode-batch.js';
-import { asError, RetryPacer, refusal } from './failures.js';
+import { asError, onTopic, RetryPacer, refusal } from './failures.js';
 import { requestTimeoutMs, type Links } from './links.js';
+import { produce } from './requests.js';
 
 const maxRoundBytes = 8 << 20;
 const sequenceRange = 2 ** 31;
@@ -70,10 +71,10 @@ export class Producer {
       if (roundBytes > maxRoundBytes) break;
       write.error = undefined;
       roundBytes += this.batchOf(write).bytes.length;
-      const leader = this.cluster.knownLeader(write);
+      const leader = this.cluster.knownRoute(write)?.leader;
       if (leader !== undefined) routed.push({ leader, write });
       else {
-        const lookup = this.cluster.findLeader(write).then((leader) => routed.push({ leader, write }));
+        const lookup = this.cluster.findRoute(write).then(({ leader }) => routed.push({ leader, write }));
         lookups.push(lookup.catch((error) => this.fail(write, error)));
       }
     }
@@ -90,21 +91,24 @@ export class Producer {
     const request = {
       transactionalId: this.identity.transactionalId,
       acks: this.acks === 'all' ? -1 : 1,
-      timeout: requestTimeoutMs / 2,
-      topicData: byTopic(writes, (write) => ({
+      timeoutMs: requestTimeoutMs / 2,
+      topics: byTopic(writes, (write) => ({
         partition: write.partition,
         batch: this.batchOf(write).bytes,
       })).map(({ topic, partitions }) => ({ topic: this.cluster.qualify(topic), partitions })),
     };
-    const { topics } = await this.links.call(leader, (broker) => broker.produce(request));
-    const answers = new Map(
-      topics.map(({ topicName, partitions }) => [this.cluster.unqualify(topicName), partitions]),
-    );
+    const { partitions } = await this.links.exchange(leader, produce(request));
+    const answers = groupBy(partitions, ({ topic }) => topic);
     for (const write of writes) {
-      const { topic, partition } = write;
-      const answer = answers.get(topic)?.find((answer) => answer.partition === partition);
-      if (answer?.errorCode === 0) this.acknowledge(write, Number(answer.baseOffset));
-      else this.fail(write, refusal(answer?.errorCode ?? -1, `append to ${topic} partition ${partition}`));
+      const [topic, partition] = [this.cluster.qualify(write.topic), write.partition];
+      const { errorCode = -1, baseOffset = -1 } =
+        answers.get(topic)?.find((answer) => answer.partition === partition) ?? {};
+      if (errorCode === 0) this.acknowledge(write, baseOffset);
+      else
+        this.fail(
+          write,
+          refusal(errorCode, `append to ${topic} partition ${partition}`, onTopic('Write', topic)),
+        );
     }
   }
 
@@ -125,6 +129,6 @@ export class Producer {
 
   private fail(write: PartitionWrite, error: unknown): void {
     write.error = asError(error);
-    this.cluster.forgetLeaders(write.topic);
+    this.cluster.recheck();
   }
 }

@@ -1,23 +1,26 @@
 import { PositionLostError } from '../errors.js';
 import type { Batch, OffsetRange, Position, Reader, TopicPartition } from '../log.js';
-import { byTopic, groupBy, type FetchedPartition } from './broker.js';
+import { byTopic, groupBy } from './broker.js';
 import type { Cluster } from './cluster.js';
 import { decodeCommitted } from './decode-batches.js';
-import { asError, errorCode, isRetriable, refusal } from './failures.js';
-import { Links, requestTimeoutMs } from './links.js';
+import { asError, errorCode, isRetriable, onTopic, refusal } from './failures.js';
+import { type Links, requestTimeoutMs } from './links.js';
+import { fetchCommitted, type FetchedPartition } from './requests.js';
 
-const readCommitted = 1;
 const longPollMs = 5000;
 const maxPartitionBytes = 1 << 20;
 /** For each broker. */
 const maxFetchBytes = 4 << 20;
-const retryDelayMs = 200;
+/** The first retry waits only for the cluster's recheck, since a change of leader is the usual cause. */
+const [firstRetryDelayMs, retryDelayMs] = [75, 200];
 /** A change of leader passes unnoticed. A longer outage is reported to the caller this often. */
 const quietOutageMs = 5000;
 const maxTimerMs = 2 ** 31 - 1;
 
 interface FetchCursor extends TopicPartition {
   offset: number;
+  /** Sent with each fetch. Without it a broker that has become a follower would go on serving, and slowly. */
+  leaderEpoch: number;
   /** In a fetch, finding its leader, or waiting to try again. */
   busy: boolean;
   failingSince?: number;
@@ -42,8 +45,14 @@ export class KafkaReader implements Reader {
     from: readonly Position[],
     private readonly owner: { bounds(of: TopicPartition): Promise<OffsetRange>; onClosed(): void },
   ) {
-    this.links = new Links(cluster.options);
-    this.cursors = from.map(({ topic, partition, offset }) => ({ topic, partition, offset, busy: false }));
+    this.links = cluster.newLinks();
+    this.cursors = from.map(({ topic, partition, offset }) => ({
+      topic,
+      partition,
+      offset,
+      leaderEpoch: -1,
+      busy: false,
+    }));
   }
 
   async poll(waitMs: number): Promise<Batch[]> {
@@ -82,8 +91,12 @@ export class KafkaReader implements Reader {
     if (!this.wake) return;
     if (this.hasNews()) return this.wake();
     const idle = this.cursors.filter((cursor) => !cursor.busy);
-    for (const cursor of idle) cursor.busy = true;
-    for (const [leader, cursors] of groupBy(idle, (cursor) => this.cluster.knownLeader(cursor))) {
+    const byLeader = groupBy(idle, (cursor) => {
+      const route = this.cluster.knownRoute(cursor);
+      [cursor.busy, cursor.leaderEpoch] = [true, route?.leaderEpoch ?? -1];
+      return route?.leader;
+    });
+    for (const [leader, cursors] of byLeader) {
       if (leader === undefined) void this.findLeaders(cursors);
       else void this.fetch(leader, cursors);
     }
@@ -93,7 +106,7 @@ export class KafkaReader implements Reader {
     const found: FetchCursor[] = [];
     await Promise.all(
       cursors.map((cursor) =>
-        this.cluster.findLeader(cursor).then(
+        this.cluster.findRoute(cursor).then(
           () => found.push(cursor),
           (error) => this.retryLater([cursor], error),
         ),
@@ -105,7 +118,7 @@ export class KafkaReader implements Reader {
   private async fetch(leader: string, newcomers: readonly FetchCursor[]): Promise<void> {
     // A partition that has moved to this broker must not wait out its long poll.
     const superseded = this.fetches.get(leader);
-    if (superseded) this.links.drop(leader);
+    if (superseded) this.links.drop(leader, 'the request was abandoned');
     const cursors = [...(superseded ?? []), ...newcomers];
     this.fetches.set(leader, cursors);
 
@@ -131,31 +144,29 @@ export class KafkaReader implements Reader {
     leader: string,
     cursors: readonly FetchCursor[],
   ): Promise<Map<string, FetchedPartition[]>> {
-    const topics = byTopic(cursors, ({ partition, offset }) => ({
+    const topics = byTopic(cursors, ({ partition, leaderEpoch, offset }) => ({
       partition,
-      fetchOffset: String(offset),
-      maxBytes: maxPartitionBytes,
+      leaderEpoch,
+      offset,
     }));
     for (const entry of topics) entry.topic = this.cluster.qualify(entry.topic);
-    const request = {
-      isolationLevel: readCommitted,
-      maxWaitTime: longPollMs,
+    const request = fetchCommitted({
+      maxWaitMs: longPollMs,
       maxBytes: maxFetchBytes,
+      maxPartitionBytes,
       topics,
-    };
-    const answer = await this.links.call(
-      leader,
-      (broker) => broker.fetch(request),
-      longPollMs + requestTimeoutMs / 2,
-    );
+    });
+    const answer = await this.links.exchange(leader, request, longPollMs + requestTimeoutMs);
     if (answer.errorCode !== 0) throw refusal(answer.errorCode, 'serve a fetch');
     return groupBy(answer.partitions, ({ topic }) => topic);
   }
 
   private accept(cursor: FetchCursor, fetched: FetchedPartition | undefined): void {
     const { topic, partition } = cursor;
-    if (fetched?.errorCode !== 0)
-      throw refusal(fetched?.errorCode ?? -1, `read ${topic} partition ${partition}`);
+    if (fetched?.errorCode !== 0) {
+      const name = this.cluster.qualify(topic);
+      throw refusal(fetched?.errorCode ?? -1, `read ${name} partition ${partition}`, onTopic('Read', name));
+    }
     const { records, nextOffset } = decodeCommitted(fetched.batches, fetched.aborted, cursor);
     if (nextOffset > cursor.offset) {
       this.ready.push({ topic, partition, records, nextOffset, endOffset: fetched.highWatermark });
@@ -166,9 +177,11 @@ export class KafkaReader implements Reader {
   }
 
   private async reportLost(cursor: FetchCursor): Promise<void> {
-    const { topic, partition, offset } = cursor;
+    const { topic, partition, offset, leaderEpoch } = cursor;
     const bounds = await this.owner.bounds(cursor).catch(asError);
     if (bounds instanceof Error) return this.retryLater([cursor], bounds);
+    // Only the present leader is believed, and the bounds came from that one.
+    if (this.cluster.knownRoute(cursor)?.leaderEpoch !== leaderEpoch) return this.release([cursor]);
     // Records may have arrived since, but then they are not the ones that this position came after.
     this.failure = new PositionLostError({ topic, partition, offset }, bounds);
     this.release([cursor]);
@@ -177,15 +190,16 @@ export class KafkaReader implements Reader {
   private retryLater(cursors: readonly FetchCursor[], error: unknown): void {
     if (this.closed) return;
     const now = performance.now();
+    const isFirst = cursors.every(({ failingSince }) => failingSince === undefined);
+    this.cluster.recheck();
     for (const cursor of cursors) {
-      this.cluster.forgetLeaders(cursor.topic);
       cursor.failingSince ??= now;
       if (!isRetriable(error) || now - cursor.failingSince >= quietOutageMs) {
         this.failure ??= asError(error);
         cursor.failingSince = now;
       }
     }
-    setTimeout(() => this.release(cursors), retryDelayMs).unref();
+    setTimeout(() => this.release(cursors), isFirst ? firstRetryDelayMs : retryDelayMs).unref();
     if (this.failure) this.wake?.();
   }
 
