@@ -1,7 +1,8 @@
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { cassandraService } from './cassandra.js';
-import { kafkaService } from './kafka.js';
+import { kafkaService, nodeIds, replicatedKafkaService } from './kafka.js';
 import { redisService } from './redis.js';
 import { registryService } from './registry.js';
 import type { Service, ServiceSet } from './service.js';
@@ -17,6 +18,15 @@ export type ServiceName = keyof typeof catalogue;
 
 export const serviceNames = Object.keys(catalogue) as ServiceName[];
 
+/** Every server of a set, with `kafka-1` to `kafka-3` in place of `kafka` if it has three brokers. */
+export function servicesOf(set: ServiceSet): Service[] {
+  return serviceNames.flatMap((name) =>
+    name === 'kafka' && set.brokers === 3
+      ? nodeIds.map((id) => replicatedKafkaService(set, id))
+      : catalogue[name](set),
+  );
+}
+
 /** Keeps every port below the range that the system hands to outgoing connections. */
 export const maxPortOffset = 13_000;
 
@@ -28,5 +38,23 @@ export function configuredSet(): ServiceSet {
       `HAILSTREAM_SERVICES_PORT_OFFSET must be a multiple of 10 from 0 to ${maxPortOffset}, not "${offset}".`,
     );
   }
-  return { dir: dir ? resolve(dir) : fileURLToPath(new URL('../../.services', import.meta.url)), portOffset };
+  const folder = dir ? resolve(dir) : fileURLToPath(new URL('../../.services', import.meta.url));
+  return { dir: folder, portOffset, brokers: brokerCount(folder) };
+}
+
+/** A set keeps the count that it was made with, so that `down` finds every broker. */
+function brokerCount(dir: string): 1 | 3 {
+  const asked = process.env.HAILSTREAM_SERVICES_BROKERS || undefined;
+  if (asked !== undefined && asked !== '1' && asked !== '3') {
+    throw new Error(`HAILSTREAM_SERVICES_BROKERS must be 1 or 3, not "${asked}".`);
+  }
+  const has = (name: string): boolean => existsSync(join(dir, name));
+  const made = nodeIds.some((id) => has(`kafka-${id}`)) ? '3' : has('kafka') ? '1' : undefined;
+  if (asked && made && asked !== made) {
+    throw new Error(
+      `HAILSTREAM_SERVICES_BROKERS is ${asked}, but the set in ${dir} was made with ${made}. ` +
+        'Delete its Kafka first, with the variable unset: npm run services -- down kafka',
+    );
+  }
+  return (asked ?? made) === '3' ? 3 : 1;
 }

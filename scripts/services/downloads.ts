@@ -7,13 +7,20 @@ import { run } from './programs.js';
 
 const dependencyPlugin = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1';
 
+/** Three brokers that start together ask for the same jars. */
+const jarFolders = new Map<string, Promise<string>>();
+
 /** A folder with the `group:artifact:version` jars and all that they need. */
 export function downloadJars(name: string, artifacts: readonly string[]): Promise<string> {
-  return cached(name, artifacts, async (dir) => {
-    const pom = join(dir, 'pom.xml');
-    await writeFile(pom, pomFor(artifacts));
-    await maven('copy-dependencies', '-f', pom, '-DincludeScope=runtime', `-DoutputDirectory=${dir}`);
-  });
+  const folder =
+    jarFolders.get(name) ??
+    cached(name, artifacts, async (dir) => {
+      const pom = join(dir, 'pom.xml');
+      await writeFile(pom, pomFor(artifacts));
+      await maven('copy-dependencies', '-f', pom, '-DincludeScope=runtime', `-DoutputDirectory=${dir}`);
+    });
+  jarFolders.set(name, folder);
+  return folder;
 }
 
 /** A folder with the contents of a `tar.gz` artifact. */

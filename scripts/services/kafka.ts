@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import kafkajs from 'kafkajs';
+import { minInSync } from '../../streams/log/kafka/cluster-layout.js';
 import { openKafkaLog } from '../../streams/log/kafka/kafka-log.js';
 import { downloadJars } from './downloads.js';
 import { findJava17, run, smallJvm } from './programs.js';
@@ -24,54 +26,84 @@ const logging: Properties = {
   'rootLogger.appenderRef.out.ref': 'out',
 };
 
+export const nodeIds = [1, 2, 3] as const;
+
+export type NodeId = (typeof nodeIds)[number];
+
+/** A node's controller listens on the port after this one. */
+export function brokerPort(set: ServiceSet, nodeId: NodeId): number {
+  return nodeId === 1 ? portOf(set, 'kafka') : portOf(set, 'moreKafka') + 2 * (nodeId - 2);
+}
+
+const brokerOf = (set: ServiceSet, nodeId: NodeId): string => `${loopback}:${brokerPort(set, nodeId)}`;
+const controllerOf = (set: ServiceSet, nodeId: NodeId): string =>
+  `${loopback}:${brokerPort(set, nodeId) + 1}`;
+
 /** One node that is both broker and controller. `overrides` change or add to its server properties. */
 export function kafkaService(set: ServiceSet, overrides: Properties = {}): Service {
-  const dir = join(set.dir, 'kafka');
-  const port = portOf(set, 'kafka');
-  const address = `${loopback}:${port}`;
+  return nodeService(set, 'kafka', 1, [1], overrides);
+}
+
+/** One of three such nodes, which keep three copies of everything and need two of them to write. */
+export function replicatedKafkaService(set: ServiceSet, nodeId: NodeId, overrides: Properties = {}): Service {
+  return nodeService(set, `kafka-${nodeId}`, nodeId, nodeIds, overrides);
+}
+
+function nodeService(
+  set: ServiceSet,
+  name: string,
+  nodeId: NodeId,
+  nodes: readonly NodeId[],
+  overrides: Properties,
+): Service {
+  const dir = join(set.dir, name);
   return {
-    name: 'kafka',
+    name,
     dir,
-    port,
+    port: brokerPort(set, nodeId),
     variable: 'HAILSTREAM_KAFKA',
-    address,
+    address: brokerOf(set, nodeId),
     async prepare() {
       const java = await findJava17();
       const jars = await downloadJars('kafka', artifacts);
       const data = join(dir, 'data');
-      const controller = `${loopback}:${portOf(set, 'kafkaController')}`;
-      const server = { ...serverProperties(address, controller, data), ...overrides };
+      const server = { ...serverProperties(set, nodeId, nodes), 'log.dirs': data, ...overrides };
       const config = await writeProperties(join(dir, 'server.properties'), server);
       const logConfig = await writeProperties(join(dir, 'log4j2.properties'), logging);
-      const jvm = [...smallJvm(768), `-Dlog4j2.configurationFile=${logConfig}`, '-cp', join(jars, '*')];
+      const heapMb = nodes.length === 1 ? 768 : 512;
+      const jvm = [...smallJvm(heapMb), `-Dlog4j2.configurationFile=${logConfig}`, '-cp', join(jars, '*')];
       if (!existsSync(join(data, 'meta.properties'))) {
         await run(java, [...jvm, 'kafka.tools.StorageTool', 'format', '-t', clusterId, '-c', config]);
       }
       return [java, ...jvm, 'kafka.Kafka', config];
     },
-    probe: () => probeCoordinators(address),
+    async probe() {
+      await probeCoordinators(brokerOf(set, nodeId), name, nodes.length);
+      if (nodes.length > 1) await probeReplicas(brokerOf(set, nodeId), nodeId);
+    },
   };
 }
 
-function serverProperties(broker: string, controller: string, data: string): Properties {
+function serverProperties(set: ServiceSet, nodeId: NodeId, nodes: readonly NodeId[]): Properties {
+  const copies = nodes.length;
   return {
     'process.roles': 'broker,controller',
-    'node.id': 1,
-    'controller.quorum.voters': `1@${controller}`,
+    'node.id': nodeId,
+    'controller.quorum.voters': nodes.map((id) => `${id}@${controllerOf(set, id)}`).join(),
     'controller.listener.names': 'CONTROLLER',
-    listeners: `PLAINTEXT://${broker},CONTROLLER://${controller}`,
+    listeners: `PLAINTEXT://${brokerOf(set, nodeId)},CONTROLLER://${controllerOf(set, nodeId)}`,
     'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT',
-    'log.dirs': data,
+    'min.insync.replicas': minInSync(copies),
     'auto.create.topics.enable': false,
     'num.network.threads': 2,
     'num.io.threads': 4,
-    'offsets.topic.replication.factor': 1,
-    'offsets.topic.num.partitions': 2,
-    'transaction.state.log.replication.factor': 1,
-    'transaction.state.log.min.isr': 1,
-    'transaction.state.log.num.partitions': 2,
-    'share.coordinator.state.topic.replication.factor': 1,
-    'share.coordinator.state.topic.min.isr': 1,
+    'offsets.topic.replication.factor': copies,
+    'offsets.topic.num.partitions': Math.max(2, copies),
+    'transaction.state.log.replication.factor': copies,
+    'transaction.state.log.min.isr': minInSync(copies),
+    'transaction.state.log.num.partitions': Math.max(2, copies),
+    'share.coordinator.state.topic.replication.factor': copies,
+    'share.coordinator.state.topic.min.isr': minInSync(copies),
     'share.coordinator.state.topic.num.partitions': 1,
     'group.initial.rebalance.delay.ms': 0,
     'group.min.session.timeout.ms': 1000,
@@ -92,16 +124,34 @@ async function writeProperties(file: string, properties: Properties): Promise<st
 }
 
 /** The port opens well before transactions and groups work. */
-async function probeCoordinators(broker: string): Promise<void> {
-  const log = await openKafkaLog({ brokers: [broker], namespace: 'services' });
+async function probeCoordinators(broker: string, name: string, replicationFactor: number): Promise<void> {
+  const log = await openKafkaLog({ brokers: [broker], namespace: 'services', replicationFactor });
   try {
     await log.ensureTopics([{ name: 'probe', partitions: 1, retention: { ms: 60_000 } }]);
-    const writer = await log.openWriter('probe');
+    const writer = await log.openWriter(name);
     await log.savePositions(
       'probe',
       await writer.commit([{ topic: 'probe', partition: 0, key: null, value: null }]),
     );
   } finally {
     await log.close();
+  }
+}
+
+/** A broker that is back counts only once it has caught up, or stopping the next would leave too few copies. */
+async function probeReplicas(broker: string, nodeId: NodeId): Promise<void> {
+  const admin = new kafkajs.Kafka({
+    brokers: [broker],
+    logLevel: kafkajs.logLevel.NOTHING,
+    retry: { retries: 0 },
+  }).admin();
+  try {
+    for (const { name, partitions } of (await admin.fetchTopicMetadata()).topics) {
+      if (partitions.every(({ replicas, isr }) => !replicas.includes(nodeId) || isr.includes(nodeId)))
+        continue;
+      throw new Error(`Its copy of ${name} is not in sync.`);
+    }
+  } finally {
+    await admin.disconnect();
   }
 }

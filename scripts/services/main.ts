@@ -1,4 +1,4 @@
-import { catalogue, configuredSet, serviceNames, type ServiceName } from './catalogue.js';
+import { configuredSet, serviceNames, servicesOf } from './catalogue.js';
 import { remove, runningPid, start, stop } from './lifecycle.js';
 import type { Service } from './service.js';
 
@@ -12,7 +12,8 @@ const usage = `Usage: npm run services -- COMMAND [${serviceNames.join('] [')}]
   env        print their addresses, for: eval "$(npm run --silent services -- env)"
 
 With no names, a command applies to all four. For a second, independent set, give another folder in
-HAILSTREAM_SERVICES_DIR (default .services) and a multiple of 10 in HAILSTREAM_SERVICES_PORT_OFFSET.`;
+HAILSTREAM_SERVICES_DIR (default .services) and a multiple of 10 in HAILSTREAM_SERVICES_PORT_OFFSET.
+HAILSTREAM_SERVICES_BROKERS=3 makes a set with three brokers: kafka-1, kafka-2 and kafka-3, or kafka for all.`;
 
 /** Each gives the line to print for one server. */
 const commands = new Map<string, (service: Service) => Promise<string>>([
@@ -25,7 +26,6 @@ const commands = new Map<string, (service: Service) => Promise<string>>([
     'status',
     async (service) => `${service.name}: ${(await runningPid(service)) ? 'running' : 'not running'}`,
   ],
-  ['env', async (service) => `export ${service.variable}=${service.address}`],
 ]);
 
 async function up(service: Service): Promise<string> {
@@ -33,9 +33,15 @@ async function up(service: Service): Promise<string> {
   return `${service.name}: ready at ${service.address}`;
 }
 
-function isServiceName(name: string): name is ServiceName {
-  return Object.hasOwn(catalogue, name);
+function printEnv(services: readonly Service[]): void {
+  for (const name of new Set(services.map(({ variable }) => variable))) {
+    const addresses = services.filter(({ variable }) => variable === name).map(({ address }) => address);
+    console.log(`export ${name}=${addresses.join()}`);
+  }
 }
+
+const answersTo = (service: Service, name: string): boolean =>
+  service.name === name || service.name.startsWith(`${name}-`);
 
 function fail(message: string, exitCode: number): void {
   console.error(message);
@@ -43,12 +49,17 @@ function fail(message: string, exitCode: number): void {
 }
 
 async function main([commandName = '', ...names]: string[]): Promise<void> {
+  const all = servicesOf(configuredSet());
+  if (!names.every((name) => all.some((service) => answersTo(service, name)))) return fail(usage, 2);
+  const chosen = all.filter(
+    (service) => names.length === 0 || names.some((name) => answersTo(service, name)),
+  );
+  if (commandName === 'env') return printEnv(chosen);
   const command = commands.get(commandName);
-  if (!command || !names.every(isServiceName)) return fail(usage, 2);
-  const set = configuredSet();
+  if (!command) return fail(usage, 2);
   await Promise.all(
-    [...new Set(names.length > 0 ? names : serviceNames)].map((name) =>
-      command(catalogue[name](set)).then(console.log, (error: Error) => fail(`${name}: ${error.message}`, 1)),
+    chosen.map((service) =>
+      command(service).then(console.log, (error: Error) => fail(`${service.name}: ${error.message}`, 1)),
     ),
   );
 }

@@ -2,6 +2,8 @@
 export interface ServiceSet {
   readonly dir: string;
   readonly portOffset: number;
+  /** One, unless it says three. */
+  readonly brokers?: 1 | 3;
 }
 
 /** A server that runs on loopback, with everything it writes under `dir`. */
@@ -27,6 +29,8 @@ const basePorts = {
   redis: 19095,
   cassandra: 19096,
   cassandraStorage: 19097,
+  /** These two and the next two are those of the second and third brokers. */
+  moreKafka: 19098,
 };
 
 export function portOf(set: ServiceSet, listener: keyof typeof basePorts): number {
