@@ -61,6 +61,17 @@ test('env gives the four addresses', async () => {
   ]);
 });
 
+test('three brokers are named apart or together, and a set remembers that it has them', async () => {
+  const three = { HAILSTREAM_SERVICES_BROKERS: '3' };
+  expect(await services('env kafka', three)).toMatch(/^0 export HAILSTREAM_KAFKA=[\d.:]+,[\d.:]+,[\d.:]+$/);
+  expect(await services('status kafka-2')).toMatch(/^2 Usage/);
+  await mkdir(join(set.dir, 'kafka-2'));
+  expect(await services('status kafka-2')).toBe('0 kafka-2: not running');
+  expect(await services('up', { HAILSTREAM_SERVICES_BROKERS: '1' })).toMatch(/^2 .*was made with 3/);
+  expect(String(await services('down kafka')).match(/removed/g)).toHaveLength(3);
+  expect(await services('up', { HAILSTREAM_SERVICES_BROKERS: '2' })).toMatch(/^2 .*must be 1 or 3/);
+});
+
 test('what is missing or wrong is named', async () => {
   expect(await services('up redis', { PATH: set.dir })).toMatch(/^1 .*apt-get install redis-server/);
   expect(await services('up postgres')).toMatch(/^2 Usage/);

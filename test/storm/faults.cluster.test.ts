@@ -4,9 +4,11 @@ import { Redis } from 'ioredis';
 import { afterAll, beforeAll, beforeEach, expect, onTestFailed, onTestFinished, test, vi } from 'vitest';
 import { loadConfig } from '../../cli/config/load.js';
 import { openHistoryView, openLiveView } from '../../cli/storage/views.js';
+import { topics } from '../../schemas/topics.js';
 import { Deployment, readiness } from '../cluster/deployment.js';
 import { around, box, offerTo, Stand } from '../cluster/stand.js';
 import { privateCluster } from '../support/cluster.js';
+import { setTopicSetting } from '../support/kafka-admin.js';
 import { type Events, latest } from './audit.js';
 import { Caller, patienceMs, until } from './caller.js';
 import { expectFaithfulReplay, expectPromisesKept, readEvents } from './evidence.js';
@@ -101,6 +103,18 @@ test('a worker joins, and later leaves cleanly', async () => {
     await nodes.start('worker-3');
     await storm.completions();
     expect(await nodes.get('worker-3').stop()).toBe(0);
+  });
+});
+
+test('the broker compresses the inboxes, with each of its codecs in turn', async () => {
+  await weather(async () => {
+    for (const codec of ['zstd', 'lz4', 'snappy', 'gzip', 'producer']) {
+      for (const inbox of [topics.ridesInbox, topics.driversInbox, topics.cellsInbox]) {
+        const topic = `${nodes.place.HAILSTREAM_NAMESPACE}.${inbox.name}`;
+        await setTopicSetting(servers.kafka, topic, 'compression.type', codec);
+      }
+      await storm.completions(2);
+    }
   });
 });
 

@@ -35,6 +35,11 @@ export interface Cluster {
 /** The servers of `npm run services -- up`. Fails unless those named (all, if none is) are running. */
 export async function sharedCluster(...needed: ServiceName[]): Promise<Cluster> {
   const set = configuredSet();
+  if (set.brokers === 3 && (needed.length === 0 || needed.includes('kafka'))) {
+    throw new Error(
+      'This test needs a set of services with one broker. Tests that need three start their own.',
+    );
+  }
   for (const name of needed.length > 0 ? needed : serviceNames) {
     if ((await runningPid(catalogue[name](set))) === null) {
       throw new Error(`This test needs ${name}, which is not running. Start it with: npm run services -- up`);
@@ -62,10 +67,11 @@ export async function privateCluster(...names: ServiceName[]): Promise<Cluster &
 }
 
 /** A fresh folder and free ports. A server must come back on the same port, so port 0 will not do. */
-export async function unusedSet(): Promise<ServiceSet> {
+export async function unusedSet(reserved: readonly ServiceSet[] = []): Promise<ServiceSet> {
   const dir = await mkdtemp(join(tmpdir(), 'hailstream-services-'));
   for (;;) {
     const set = { dir, portOffset: 10 * randomInt(100, maxPortOffset / 10) };
+    if (reserved.some(({ portOffset }) => portOffset === set.portOffset)) continue;
     const ports = Array.from({ length: 10 }, (_, index) => portOf(set, 'kafka') + index);
     if ((await Promise.all(ports.map(isPortFree))).every(Boolean)) return set;
   }

@@ -1,6 +1,6 @@
 import type { NewRecord } from '../log.js';
 import type { Cluster } from './cluster.js';
-import { asError, retrying } from './failures.js';
+import { asError, errorCode, explainDenial, retrying } from './failures.js';
 import { closedError, type Links } from './links.js';
 import { Producer, writesOf } from './producer.js';
 import { checkedBytes } from './record-size.js';
@@ -109,9 +109,17 @@ export class Appender {
         'leader',
       );
     }
-    const { producerId, producerEpoch } = await cluster.askAny((broker) =>
-      broker.initProducerId({ transactionalId: null, transactionTimeout: appendTimeoutMs }),
-    );
+    const { producerId, producerEpoch } = await cluster
+      .askAny((broker) =>
+        broker.initProducerId({ transactionalId: null, transactionTimeout: appendTimeoutMs }),
+      )
+      .catch(
+        explainDenial(
+          errorCode.clusterDenied,
+          'begin appending',
+          `Write on the topics ${cluster.qualify('*')}`,
+        ),
+      );
     return new Producer(
       cluster,
       links,

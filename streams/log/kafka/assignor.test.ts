@@ -101,3 +101,18 @@ test('of two claims to a partition the later wins', () => {
   ];
   expect(assign(claims, new Map([['rides', 2]])).get('successor')).toEqual(owned);
 });
+
+test('a member that is cut off from a broker gets nothing, unless all are', () => {
+  const sizes = (...cutOff: boolean[]) => {
+    const claims = cutOff.map((isCutOff, at) => ({
+      memberId: `${at}`,
+      topics: ['rides'],
+      owned: [],
+      generation: 1,
+      isCutOff,
+    }));
+    return [...assign(claims, new Map([['rides', 6]])).values()].map(({ length }) => length);
+  };
+  expect(sizes(false, true, false)).toEqual([3, 0, 3]);
+  expect(sizes(true, true, true)).toEqual([2, 2, 2]);
+});

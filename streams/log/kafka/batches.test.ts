@@ -1,9 +1,12 @@
 import { createRequire } from 'node:module';
+import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
+import { compressSync } from 'snappy';
 import { expect, test } from 'vitest';
 import type { NewRecord } from '../log.js';
 import { batchAttribute, batchField, maxBatchBytes } from './batch-format.js';
 import { writeInt64 } from './bytes.js';
+import { maxUncompressedBytes } from './compression.js';
 import { crc32c } from '../../../state/stores/crc32c.js';
 import { decodeCommitted, type AbortedTransaction } from './decode-batches.js';
 import { encodeBatch } from './encode-batch.js';
@@ -24,9 +27,24 @@ function markerAt(offset: number, producerId: number, outcome: 'abort' | 'commit
     [{ ...place, key: outcome === 'abort' ? '\0\0\0\0' : '\0\0\0\x01', value: null }],
     producerId,
   );
-  bytes.writeInt16BE(batchAttribute.transactional | batchAttribute.control, batchField.attributes);
+  return withAttributes(bytes, batchAttribute.transactional | batchAttribute.control);
+}
+
+function withAttributes(bytes: Buffer, attributes: number): Buffer {
+  bytes.writeInt32BE(bytes.length - batchField.leaderEpoch, batchField.length);
+  bytes.writeInt16BE(attributes, batchField.attributes);
+  bytes.writeUInt32BE(crc32c(bytes.subarray(batchField.attributes)), batchField.crc);
   return bytes;
 }
+
+function compressed(batch: Buffer, codec: number, compress: (records: Buffer) => Buffer): Buffer {
+  const [header, records] = [batch.subarray(0, batchField.records), batch.subarray(batchField.records)];
+  return withAttributes(Buffer.concat([header, compress(records)]), codec);
+}
+
+const said = (value: string) => [{ ...place, key: 'key', value: Buffer.from(value) }];
+const valuesIn = (bytes: Buffer, offset = 0) =>
+  decodeCommitted(bytes, [], { ...place, offset }).records.map(({ value }) => String(value));
 
 test('the checksum is the standard one', () => {
   const bytewise = createRequire(import.meta.url)('kafkajs/src/protocol/recordBatch/crc32C');
@@ -76,6 +94,33 @@ test('a batch stops short of its limit, and one cut off by a fetch is left for t
     records: [{ offset: 1 }],
     nextOffset: 2,
   });
+});
+
+test('a flipped bit in a batch is an error that says where, and the batches before it are read', () => {
+  const [first, second] = [batchAt(0, said('good')), batchAt(1, said('damaged'))];
+  for (let bit = 8 * batchField.magic; bit < 8 * second.length; bit++) {
+    const damaged = Buffer.from(second);
+    damaged[bit >> 3] ^= 1 << (bit & 7);
+    expect(valuesIn(Buffer.concat([first, damaged]))).toEqual(['good']);
+    expect(() => valuesIn(damaged, 1)).toThrow('offset 1 of events partition 0 fails its checksum');
+  }
+});
+
+test('snappy is read as clients other than Java send it', () => {
+  expect(valuesIn(compressed(batchAt(0, said('bare')), 2, (records) => compressSync(records)))).toEqual([
+    'bare',
+  ]);
+});
+
+test('a batch that cannot be decompressed, or only to too much, is an error that says where', () => {
+  const batch = batchAt(7, said('plain'));
+  const flood = compressed(batch, 1, () => gzipSync(Buffer.alloc(maxUncompressedBytes + 1)));
+  for (const bytes of [
+    flood,
+    ...[1, 2, 3, 4, 5].map((codec) => compressed(batch, codec, (records) => records)),
+  ]) {
+    expect(() => valuesIn(bytes, 7)).toThrow('offset 7 of events partition 0 cannot be decompressed');
+  }
 });
 
 test('however transactions interleave, every offset leads to exactly the committed records', () => {

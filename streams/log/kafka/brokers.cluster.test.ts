@@ -8,6 +8,7 @@ import { findJava17, run } from '../../../scripts/services/programs.js';
 import { loopback, portOf } from '../../../scripts/services/service.js';
 import { patience, readToEnd, record, texts } from '../../../test/contracts/log.js';
 import { uniqueNamespace, unusedSet } from '../../../test/support/cluster.js';
+import { withAdmin } from '../../../test/support/kafka-admin.js';
 import type { TopicPartition } from '../log.js';
 import { openKafkaLog, type KafkaLogOptions } from './kafka-log.js';
 
@@ -26,7 +27,9 @@ const first = kafkaService(set, {
   'ssl.keystore.location': keystore,
   'ssl.keystore.password': password,
   'sasl.enabled.mechanisms': 'PLAIN',
-  'listener.name.secure.plain.sasl.jaas.config': `org.apache.kafka.common.security.plain.PlainLoginModule required user_dispatch="${password}";`,
+  'listener.name.secure.plain.sasl.jaas.config': `org.apache.kafka.common.security.plain.PlainLoginModule required user_dispatch="${password}" user_limited="${password}";`,
+  'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+  'super.users': 'User:ANONYMOUS;User:dispatch',
 });
 const secondSet = { dir: join(set.dir, 'second'), portOffset: set.portOffset + 4 };
 const second = kafkaService(secondSet, {
@@ -83,6 +86,51 @@ describe('a listener with TLS and SASL', () => {
       'Invalid username or password',
     );
     await expect(open({ brokers: [secure], tls: true, sasl })).rejects.toThrow('self-signed certificate');
+  });
+
+  test('names each permission that is missing, and the documented ones are enough', async () => {
+    const namespace = uniqueNamespace();
+    const { AclOperationTypes: operations, AclResourceTypes: resources } = kafkajs;
+    const grant = (resourceType: number, operation: number) => {
+      const on = {
+        resourceType,
+        resourceName: `${namespace}.`,
+        resourcePatternType: kafkajs.ResourcePatternTypes.PREFIXED,
+      };
+      const to = { principal: 'User:limited', host: '*', permissionType: kafkajs.AclPermissionTypes.ALLOW };
+      return withAdmin(first.address, (admin) => admin.createAcls({ acl: [{ ...on, ...to, operation }] }));
+    };
+    const useEverything = async () => {
+      const log = await open({
+        brokers: [secure],
+        tls: { ca },
+        sasl: { ...sasl, username: 'limited' },
+        namespace,
+      });
+      await log.append([record('events', 0, 'a')]);
+      await log.savePositions(
+        'views',
+        await (await log.openWriter('task')).commit([record('events', 0, 'b')]),
+      );
+      await log.loadPositions('views', ['events']);
+      await log.join('views', ['events'], () => undefined);
+      await readToEnd(log, 'events');
+      await log.ensureTopics([{ name: 'events', partitions: 2, retention: { ms: 7_200_000 } }]);
+    };
+    for (const [missing, resource, operation] of [
+      [`Read on the topic ${namespace}.events`, resources.TOPIC, operations.READ],
+      [`Create on the topic ${namespace}.events`, resources.TOPIC, operations.CREATE],
+      [`DescribeConfigs on the topic ${namespace}.events`, resources.TOPIC, operations.DESCRIBE_CONFIGS],
+      [`Write on the topics ${namespace}.*`, resources.TOPIC, operations.WRITE],
+      [`Write on the transactional id ${namespace}.task`, resources.TRANSACTIONAL_ID, operations.WRITE],
+      [`Read on the group ${namespace}.views`, resources.GROUP, operations.READ],
+      [`AlterConfigs on the topic ${namespace}.events`, resources.TOPIC, operations.ALTER_CONFIGS],
+    ] as const) {
+      // A grant takes a moment to reach the broker.
+      await vi.waitFor(() => expect(useEverything()).rejects.toThrow(`this user needs ${missing}`), patience);
+      await grant(resource, operation);
+    }
+    await vi.waitFor(useEverything, patience);
   });
 });
 

@@ -1,6 +1,6 @@
 import { addressOf } from './cluster-layout.js';
 import type { Cluster } from './cluster.js';
-import { errorCode, hasCode, isRetriable, refusal } from './failures.js';
+import { errorCode, explainDenial, hasCode, isRetriable } from './failures.js';
 import type { BrokerRequest, Links } from './links.js';
 
 const kinds = {
@@ -27,14 +27,12 @@ export class Coordinator {
         this.address = await this.find();
       return await this.links.call(this.address, request, timeoutMs);
     } catch (error) {
-      const { denied, needs } = kinds[kind];
-      if (hasCode(error, denied))
-        throw refusal(denied, `use ${id}`, { needs: `${needs} on the ${kind} ${id}` });
       if (isRetriable(error) && !hasCode(error, errorCode.concurrentTransactions)) {
         this.address = undefined;
         cluster.recheck();
       }
-      throw error;
+      const { denied, needs } = kinds[kind];
+      return explainDenial(denied, `use ${id}`, `${needs} on the ${kind} ${id}`)(error);
     }
   }
 

@@ -65,6 +65,13 @@ export function refusal(code: number, what: string, { detail, needs }: RefusalCo
   return new KafkaError(message, { code, retriable: known?.retriable ?? false });
 }
 
+/** For a request whose errors kafkajs throws. */
+export function explainDenial(code: number, what: string, needs: string): (error: unknown) => never {
+  return (error) => {
+    throw hasCode(error, code) ? refusal(code, what, { needs }) : error;
+  };
+}
+
 export function hasCode(error: unknown, ...codes: number[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(error.code as number);
 }

@@ -3,8 +3,8 @@ import kafkajs from 'kafkajs';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { logContract, patience, readToEnd, record, texts } from '../../../test/contracts/log.js';
 import { sharedCluster, uniqueNamespace } from '../../../test/support/cluster.js';
-import { FencedError, LayoutMismatchError, PositionLostError } from '../errors.js';
-import { tombstoneRetentionMs, type TopicPartition } from '../log.js';
+import { FencedError, PositionLostError } from '../errors.js';
+import type { TopicPartition } from '../log.js';
 import { maxQueuedBytes } from './appender.js';
 import { openKafkaLog, type KafkaLogOptions } from './kafka-log.js';
 
@@ -24,43 +24,6 @@ async function open(options: Partial<KafkaLogOptions> = {}) {
   await log.ensureTopics([events]);
   return { log, namespace };
 }
-
-test('topics are stamped by the broker, and compacted or aged out as asked', async () => {
-  const { log, namespace } = await open();
-  await log.ensureTopics([{ name: 'changelog', partitions: 1, retention: 'compact' }]);
-  const settingsOf = async (topic: string) => {
-    const resource = { type: kafkajs.ConfigResourceTypes.TOPIC, name: `${namespace}.${topic}` };
-    const { resources } = await admin.describeConfigs({ resources: [resource], includeSynonyms: false });
-    return Object.fromEntries(
-      resources[0].configEntries.map((entry) => [entry.configName, entry.configValue]),
-    );
-  };
-  expect(await settingsOf('events')).toMatchObject({
-    'message.timestamp.type': 'LogAppendTime',
-    'cleanup.policy': 'delete',
-    'retention.ms': '3600000',
-  });
-  expect(await settingsOf('changelog')).toMatchObject({
-    'message.timestamp.type': 'LogAppendTime',
-    'cleanup.policy': 'compact',
-    'delete.retention.ms': String(tombstoneRetentionMs),
-  });
-});
-
-test('a topic made elsewhere with the wrong cleanup is refused, as is a factor the cluster cannot give', async () => {
-  const { log, namespace } = await open();
-  const mismatch = log.ensureTopics([{ ...events, retention: 'compact' }]);
-  await expect(mismatch).rejects.toThrow(LayoutMismatchError);
-  await expect(mismatch).rejects.toThrow(`${namespace}.events has cleanup.policy=delete`);
-  await expect(open({ replicationFactor: 3 })).rejects.toThrow(/replication factor of 3/);
-});
-
-test('processes that start together create the topics once', async () => {
-  const namespace = uniqueNamespace();
-  for (const { log } of await Promise.all([1, 2, 3].map(() => open({ namespace })))) {
-    expect(await log.partitionCount('events')).toBe(2);
-  }
-});
 
 test('namespaces share no topic, writer or position', async () => {
   const [{ log: one }, { log: other }] = await Promise.all([open(), open()]);
@@ -157,9 +120,11 @@ test('a fenced writer brings a rebalance, for a member that does not lead its gr
   await vi.waitFor(() => expect(onAssigned).toHaveBeenCalledWith(share), patience);
 });
 
-test('a session timeout that the broker does not allow fails the join', async () => {
+test('a session timeout that the broker does not allow fails the join, naming both settings', async () => {
   const { log } = await open({ sessionTimeoutMs: 10 });
-  await expect(log.join('tasks', ['events'], vi.fn())).rejects.toThrow('INVALID_SESSION_TIMEOUT');
+  await expect(log.join('tasks', ['events'], vi.fn())).rejects.toThrow(
+    /--session-timeout-ms is 10, .*group.min.session.timeout.ms.*INVALID_SESSION_TIMEOUT/,
+  );
 });
 
 test('writers that race for one id are told that they are fenced, and nothing else', async () => {

@@ -13,7 +13,7 @@ import { Appender } from './appender.js';
 import { byTopic } from './broker.js';
 import { Cluster } from './cluster.js';
 import { Coordinator } from './coordinator.js';
-import { retrying } from './failures.js';
+import { errorCode, explainDenial, retrying } from './failures.js';
 import type { Links } from './links.js';
 import { GroupMember } from './member.js';
 import { Offsets } from './offsets.js';
@@ -123,7 +123,13 @@ class KafkaLog implements Log {
     const topics = byTopic(positions, ({ partition, offset }) => ({ partition, offset: String(offset) }));
     for (const entry of topics) entry.topic = this.cluster.qualify(entry.topic);
     const request = { groupId: coordinator.id, groupGenerationId: -1, memberId: '', topics };
-    await retrying(() => coordinator.ask((broker) => broker.offsetCommit(request)));
+    await retrying(() => coordinator.ask((broker) => broker.offsetCommit(request))).catch(
+      explainDenial(
+        errorCode.topicDenied,
+        `save the positions of ${coordinator.id}`,
+        `Read on the topics ${topics.map(({ topic }) => topic).join(', ')}`,
+      ),
+    );
   }
 
   async loadPositions(group: string, topics: readonly string[]): Promise<Position[]> {

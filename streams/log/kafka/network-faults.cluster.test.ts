@@ -3,6 +3,7 @@ import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { describe, test, vi, type TestContext } from 'vitest';
 import { patience, readToEnd, record, texts } from '../../../test/contracts/log.js';
 import { sharedCluster, uniqueNamespace } from '../../../test/support/cluster.js';
+import { topicSettings } from '../../../test/support/kafka-admin.js';
 import { FencedError } from '../errors.js';
 import type { TopicPartition } from '../log.js';
 import { openKafkaLog } from './kafka-log.js';
@@ -11,14 +12,21 @@ import { parseAddress } from './options.js';
 const { kafka } = await sharedCluster('kafka');
 const api = { produce: 0, findCoordinator: 10, addPartitions: 24, endTransaction: 26 };
 
-type Fate = 'pass' | 'loseAnswer' | 'withholdAnswer' | 'loseRequest';
+type Fate = 'pass' | 'loseAnswer' | 'withholdAnswer' | 'loseRequest' | 'delayRequest';
 
 /** Stands between a log and the real broker, and puts its own port in the addresses that the broker gives. */
 async function startRelay() {
   const { host, port } = parseAddress(kafka);
   const onWire = (port: number) => Buffer.from([...Buffer.from(host), 0, 0, port >> 8, port & 0xff]);
   const sockets = new Set<Socket>();
-  const relay = { address: '', requests: [] as number[], fateOf: (_apiKey: number): Fate => 'pass' };
+  const relay = {
+    address: '',
+    requests: [] as number[],
+    fateOf: (_apiKey: number): Fate => 'pass',
+    delayed: [] as Buffer[],
+    /** Changes a request on its way, or an answer. */
+    rewrite: (message: Buffer, _isRequest: boolean) => message,
+  };
 
   const server = createServer({ noDelay: true }, (client) => {
     const broker = connect({ host, port, noDelay: true });
@@ -31,14 +39,15 @@ async function startRelay() {
     client.on('data', (request) => {
       relay.requests.push(request.readInt16BE(4));
       fate = relay.fateOf(request.readInt16BE(4));
-      if (fate === 'loseRequest') client.destroy();
-      else broker.write(request);
+      if (fate === 'delayRequest') relay.delayed.push(request);
+      if (fate === 'loseRequest' || fate === 'delayRequest') client.destroy();
+      else broker.write(relay.rewrite(request, true));
     });
     broker.on('data', (answer) => {
       const at = answer.indexOf(onWire(port));
       if (at >= 0) onWire(ownPort).copy(answer, at);
       if (fate === 'loseAnswer') client.destroy();
-      else if (fate === 'pass') client.write(answer);
+      else if (fate === 'pass') client.write(relay.rewrite(answer, false));
     });
   });
   await once(server.listen(0, host), 'listening');
@@ -51,6 +60,13 @@ async function startRelay() {
         relay.fateOf = () => 'pass';
         return fate;
       };
+    },
+    /** Resolves once the broker has answered. */
+    async deliverDelayed() {
+      const broker = connect({ host, port });
+      sockets.add(broker);
+      broker.write(Buffer.concat(relay.delayed));
+      await once(broker, 'data');
     },
     close() {
       server.close();
@@ -70,7 +86,7 @@ async function setUp({ onTestFinished }: Pick<TestContext, 'onTestFinished'>) {
     relay.close();
   });
   await direct.ensureTopics([{ name: 'events', partitions: 2, retention: { ms: 3_600_000 } }]);
-  return { relay, log, direct, written: async () => texts(await readToEnd(direct, 'events')) };
+  return { relay, log, direct, namespace, written: async () => texts(await readToEnd(direct, 'events')) };
 }
 
 const event = (value: string) => [record('events', 0, value)];
@@ -123,6 +139,76 @@ describe.concurrent('between the log and the broker', () => {
       expect(await written()).toEqual(['a', 'b']);
     },
   );
+
+  test('a request to commit that arrives late does not commit half of the next transaction', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const { relay, log, direct, written } = await setUp({ onTestFinished });
+    const writer = await log.openWriter('task');
+    relay.once(api.endTransaction, 'delayRequest');
+    await writer.commit(event('committed at the second asking'));
+    relay.fateOf = (apiKey) => (apiKey === api.endTransaction ? 'loseRequest' : 'pass');
+    relay.requests.length = 0;
+    const outcome = writer.commit(event('never committed')).catch((error: unknown) => error);
+    await vi.waitUntil(() => relay.requests.includes(api.endTransaction), patience);
+    await relay.deliverDelayed();
+    await direct.openWriter('task');
+    expect(await written()).toEqual(['committed at the second asking']);
+    relay.fateOf = () => 'pass';
+    expect(await outcome).toBeInstanceOf(FencedError);
+  });
+
+  test('a writer that needs a new epoch after such a commit cannot take it from its successor', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const { relay, log, direct, written } = await setUp({ onTestFinished });
+    const writer = await log.openWriter('task');
+    relay.once(api.endTransaction, 'delayRequest');
+    await writer.commit(event('a'));
+    const successor = await direct.openWriter('task');
+    await expect(writer.commit(event('stale'))).rejects.toThrow(FencedError);
+    await successor.commit(event('b'));
+    expect(await written()).toEqual(['a', 'b']);
+  });
+
+  test('a setting that the brokers keep to themselves is left out, unless the topic needs it', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const { relay, log, namespace } = await setUp({ onTestFinished });
+    // The broker refuses a name that it does not know, much as a managed one refuses a name that it does.
+    const refuse = (name: string) =>
+      (relay.rewrite = (message, isRequest) => {
+        const [from, to] = isRequest ? [name, name.toUpperCase()] : [name.toUpperCase(), name];
+        return Buffer.from(message.toString('latin1').replaceAll(from, to), 'latin1');
+      });
+    refuse('segment.bytes');
+    await log.ensureTopics([{ name: 'managed', partitions: 1, retention: 'compact' }]);
+    expect(await topicSettings(kafka, `${namespace}.managed`)).toMatchObject({
+      'segment.bytes': String(1 << 30),
+      'max.compaction.lag.ms': '86400000',
+    });
+    refuse('cleanup.policy');
+    await expect(log.ensureTopics([{ name: 'unfit', partitions: 1, retention: 'compact' }])).rejects.toThrow(
+      /create .*unfit: .*cleanup.policy/,
+    );
+  });
+
+  test('a batch that is damaged on its way is reported, and then read whole', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const { relay, log, direct } = await setUp({ onTestFinished });
+    await direct.append(event('fare 784'));
+    relay.rewrite = (message) =>
+      Buffer.from(message.toString('latin1').replace('fare 784', 'fare 984'), 'latin1');
+    const reader = log.openReader([{ topic: 'events', partition: 0, offset: 0 }]);
+    await expect(reader.poll(60_000)).rejects.toThrow('fails its checksum');
+    relay.rewrite = (message) => message;
+    expect(texts((await reader.poll(60_000))[0].records)).toEqual(['fare 784']);
+  });
 
   test('a commit is three requests', async ({ expect, onTestFinished }) => {
     const { relay, log, written } = await setUp({ onTestFinished });
