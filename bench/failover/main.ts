@@ -8,7 +8,7 @@ import { Deployment } from '../../test/cluster/deployment.js';
 import type { ServerProcess } from '../../test/support/cli.js';
 import { sharedCluster } from '../../test/support/cluster.js';
 import { compiledProgram, cpuMs, loadAverage, progress } from '../../test/support/measuring.js';
-import { Probes } from './probes.js';
+import { patientSettings, Probes } from './probes.js';
 
 export interface FailoverResult {
   /** The longest time between two offers at any one place, in each round. */
@@ -21,7 +21,6 @@ export interface FailoverResult {
 }
 
 const idleMs = 15_000;
-const patientSettings = { offerTtlSeconds: 600, searchTimeoutSeconds: 600, positionTtlSeconds: 3600 };
 
 async function idleCorePercent(worker: ServerProcess): Promise<number> {
   // Lets the rebalances, and the compiler's work on the start, die down.

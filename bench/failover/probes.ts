@@ -7,6 +7,9 @@ import { type Body, type Caller, patienceMs, until } from '../../test/storm/call
 const places = 8;
 const restMs = 250;
 
+/** Nothing expires during a pause. */
+export const patientSettings = { offerTtlSeconds: 600, searchTimeoutSeconds: 600, positionTtlSeconds: 3600 };
+
 interface Probe {
   readonly stand: Stand;
   /** Emits `offered` when the stand's driver gets an offer. */

@@ -31,7 +31,7 @@ export class Deployment {
   private readonly starting: Promise<unknown>[] = [];
 
   constructor(
-    cluster: Cluster,
+    cluster: Pick<Cluster, 'env'>,
     settings: object,
     private readonly tuning: Record<string, string> = quick,
     /** What the next process to start will run. */
@@ -48,11 +48,17 @@ export class Deployment {
     return found;
   }
 
+  pidsOf(...names: string[]): number[] {
+    return names.flatMap((name) => this.get(name).child.pid ?? []);
+  }
+
   /** A name that begins with `api` gets that role, and any other the rest. Resolves once all are ready. */
   async start(...names: string[]): Promise<void> {
-    await Promise.all(
-      names.map((name) => this.launch(name, ['--roles', name.startsWith('api') ? 'api' : workerRoles])),
-    );
+    await Promise.all(names.map((name) => this.startWith(name)));
+  }
+
+  startWith(name: string, ...flags: string[]): Promise<void> {
+    return this.launch(name, ['--roles', name.startsWith('api') ? 'api' : workerRoles, ...flags]);
   }
 
   async launch(name: string, args: string[], env: Record<string, string> = {}): Promise<void> {
