@@ -1,4 +1,4 @@
-import type { Change, LocalStore } from '../state/stores/local-store.js';
+import { type Change, type LocalStore, parseStored } from '../state/stores/local-store.js';
 
 /** The version of changelogs and local stores. It rises only for a change that defaults cannot bridge. */
 export const stateFormat = 1;
@@ -55,13 +55,29 @@ export function stampChange(stamp: Omit<LocalStamp, 'format'>): Change {
   return [stampKey, JSON.stringify({ format: stateFormat, ...stamp } satisfies LocalStamp)];
 }
 
+/** `numbers` are the fields that it must have, unless it is of another format. */
+function readOwn<T extends { readonly format: number }>(
+  disk: Pick<LocalStore, 'get'>,
+  key: string,
+  numbers: readonly (keyof T)[],
+): T | null {
+  const read = (parsed: unknown): T => {
+    const value = parsed as T | null;
+    const needed = value?.format === stateFormat ? numbers : (['format'] as const);
+    if (value && needed.every((name) => typeof value[name] === 'number')) return value;
+    throw new Error(`A stored value is damaged: the ${key} lacks a number.`);
+  };
+  const json = disk.get(key);
+  return json === undefined ? null : parseStored(key, json, { read });
+}
+
 export function readCheckpoint(disk: Pick<LocalStore, 'get'>): Checkpoint | null {
-  const checkpoint = JSON.parse(disk.get(checkpointKey) ?? 'null') as Checkpoint | null;
+  const checkpoint = readOwn<Checkpoint>(disk, checkpointKey, ['inboxOffset', 'clockMs']);
   if (checkpoint && checkpoint.format > stateFormat)
     throw new NewerFormatError('The changelog', checkpoint.format);
   return checkpoint;
 }
 
 export function readStamp(disk: LocalStore): LocalStamp | null {
-  return JSON.parse(disk.get(stampKey) ?? 'null') as LocalStamp | null;
+  return readOwn<LocalStamp>(disk, stampKey, ['changelogOffset', 'asOfMs']);
 }

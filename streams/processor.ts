@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { DiskError, type LocalStore } from '../state/stores/local-store.js';
+import { DiskError, type LocalStore, UnreadableValueError } from '../state/stores/local-store.js';
 import { deadLetter, deadLetterHeaders, stopsReader } from './dead-letters.js';
 import type { LogRecord, RecordHeaders } from './log/log.js';
 import { sourceHeaders } from './names.js';
@@ -15,6 +15,8 @@ export interface ProcessorOptions {
   readonly deadLetterTopic: string;
   /** Outputs that a simulation has no use for, and need not pay to encode. */
   readonly mutedTopics?: ReadonlySet<string>;
+  /** Whether an unreadable value is blamed on the store, and thrown. Otherwise the record is a dead letter. */
+  readonly doubtsStore?: boolean;
 }
 
 export const tick: Message = { type: 'Tick' };
@@ -73,7 +75,7 @@ export class Processor {
 
   /**
    * Handles one inbox record, and says whether it was a frame. It throws, having changed nothing, if
-   * a newer release wrote the record. After a `DiskError` the processor must be discarded.
+   * a newer release wrote the record. After any other error the processor must be discarded.
    */
   process(record: LogRecord): { readonly wasFrame: boolean } {
     const { topology, partition } = this.options;
@@ -181,6 +183,7 @@ export class Processor {
       return null;
     } catch (error) {
       if (error instanceof DiskError) throw error;
+      if (error instanceof UnreadableValueError && this.options.doubtsStore) throw error;
       this.state.journal.rollBackTo(savepoint);
       this.outbox.rollBackTo(mark);
       return { error };

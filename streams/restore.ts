@@ -1,4 +1,4 @@
-import type { Change, LocalStore } from '../state/stores/local-store.js';
+import type { Change, LocalStore, UnreadableValueError } from '../state/stores/local-store.js';
 import { type LocalStamp, readStamp, stampChange, stateFormat } from './checkpoint.js';
 import { type OffsetRange, type Log, tombstoneRetentionMs, type TopicPartition } from './log/log.js';
 import { readRange } from './reading.js';
@@ -10,15 +10,22 @@ export interface RestoreOptions {
   readonly signal?: AbortSignal;
   /** Called with the share restored so far, from 0 to 1. */
   readonly onRestoreProgress?: (share: number) => void;
+  /** The value that ended the task's last run. The store is then rebuilt. */
+  readonly unreadable?: UnreadableValueError;
+  /** Told why a store is thrown away. */
+  readonly onRebuild?: (reason: string) => void;
 }
 
 /** Half of the tombstones' life is left for clock error and for the restore itself. */
 const maxLocalAgeMs = tombstoneRetentionMs / 2;
 
-function canResume(stamp: LocalStamp, bounds: OffsetRange, { logId, now }: RestoreOptions): boolean {
-  if (stamp.format !== stateFormat || stamp.logId !== logId) return false;
-  if (stamp.changelogOffset < bounds.start || stamp.changelogOffset > bounds.end) return false;
-  return now() - stamp.asOfMs < maxLocalAgeMs;
+/** Why the store cannot go on from its stamp, or null if it can. */
+function flawOf(stamp: LocalStamp, bounds: OffsetRange, { logId, now }: RestoreOptions): string | null {
+  if (stamp.format !== stateFormat) return `it has format ${stamp.format}`;
+  if (stamp.logId !== logId) return 'it belongs to another log';
+  if (stamp.changelogOffset < bounds.start) return 'it is behind the start of its changelog';
+  if (stamp.changelogOffset > bounds.end) return 'it is ahead of its changelog, which has lost records';
+  return now() - stamp.asOfMs < maxLocalAgeMs ? null : 'it is too old to catch up';
 }
 
 /** Brings the local store up to the changelog's end. Fence the previous writer first. */
@@ -27,11 +34,14 @@ export async function restore(
   changelog: TopicPartition,
   options: RestoreOptions,
 ): Promise<void> {
-  const { log, logId, signal, onRestoreProgress } = options;
+  const { log, logId, signal, onRestoreProgress, unreadable, onRebuild } = options;
   const bounds = await log.bounds(changelog.topic, changelog.partition);
-  const stamp = readStamp(disk);
-  const resumed = stamp && canResume(stamp, bounds, options) ? stamp : null;
-  if (stamp && !resumed) await disk.clear();
+  const stamp = unreadable ? null : readStamp(disk);
+  const flaw = unreadable?.message ?? (stamp && flawOf(stamp, bounds, options));
+  const reason = disk.damage ?? flaw;
+  if (reason !== null) onRebuild?.(reason);
+  if (flaw !== null) await disk.clear();
+  const resumed = flaw === null ? stamp : null;
 
   const from = resumed?.changelogOffset ?? bounds.start;
   let asOfMs = resumed?.asOfMs ?? 0;

@@ -1,3 +1,4 @@
+import { UnreadableValueError } from '../state/stores/local-store.js';
 import { Backoff } from './backoff.js';
 import { errorText, stopsReader } from './dead-letters.js';
 import { FencedError, PositionLostError } from './log/errors.js';
@@ -16,7 +17,10 @@ export interface TaskStatus {
   readonly problem: string | null;
 }
 
-export interface TaskLoopOptions extends Omit<TaskOptions, 'signal' | 'onRestoreProgress' | 'onStartFailed'> {
+export interface TaskLoopOptions extends Omit<
+  TaskOptions,
+  'signal' | 'onRestoreProgress' | 'onStartFailed' | 'unreadable' | 'onRebuild'
+> {
   readonly logger: Logger;
   readonly onFenced?: (topology: string) => void;
 }
@@ -34,6 +38,7 @@ export class TaskLoop {
   private downSinceMs: number | null;
   private restored = 0;
   private problem: string | null = null;
+  private unreadable: UnreadableValueError | undefined;
 
   /** `previous` is this partition's last loop in this process, which must let go of the disk first. */
   constructor(
@@ -80,8 +85,11 @@ export class TaskLoop {
       signal,
       onStartFailed,
       onRestoreProgress: this.progressReporter(),
+      unreadable: this.unreadable,
+      onRebuild: (reason) =>
+        this.options.logger.warn(this.fields({ reason }), "rebuilding the task's store from its changelog"),
     });
-    this.task = task;
+    [this.task, this.unreadable] = [task, undefined];
     [this.state, this.restored, this.problem, this.downSinceMs] = ['running', 1, null, null];
     this.options.logger.debug(this.fields({ offset: task.position }), 'task running');
     while (!signal.aborted) {
@@ -120,6 +128,7 @@ export class TaskLoop {
       this.state = 'failed';
       logger.error(this.fields(), 'task stopped');
     } else {
+      if (error instanceof UnreadableValueError) this.unreadable = error;
       this.state = 'retrying';
       logger.warn(this.fields(), 'task interrupted; reloading it from the log');
     }

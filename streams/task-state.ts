@@ -1,4 +1,4 @@
-import type { LocalStore } from '../state/stores/local-store.js';
+import { type LocalStore, parseStored } from '../state/stores/local-store.js';
 import { WriteBuffer } from '../state/stores/write-buffer.js';
 import { HeldStore } from './held-store.js';
 import { Journal } from './journal.js';
@@ -76,7 +76,8 @@ export class TaskState {
 
   /** A stored entry as handlers would see it. */
   parse(entryName: string, json: string): unknown {
-    return this.all.get(storeNameOf(entryName))?.values.read(JSON.parse(json));
+    const values = this.all.get(storeNameOf(entryName))?.values;
+    return values && parseStored(entryName, json, values);
   }
 
   /** Reads the resident stores and the timers from the disk. */

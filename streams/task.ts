@@ -1,4 +1,4 @@
-import type { LocalStore } from '../state/stores/local-store.js';
+import { type LocalStore, UnreadableValueError } from '../state/stores/local-store.js';
 import { type Checkpoint, checkpointChange, readCheckpoint, stampChange } from './checkpoint.js';
 import { stopsReader } from './dead-letters.js';
 import { PositionLostError } from './log/errors.js';
@@ -11,7 +11,7 @@ import { Snapshotter } from './snapshotter.js';
 import { Ticker } from './ticker.js';
 import type { Observation } from './types.js';
 
-export interface TaskOptions extends ProcessorOptions, RestoreOptions {
+export interface TaskOptions extends Omit<ProcessorOptions, 'doubtsStore'>, RestoreOptions {
   readonly codeVersion: string;
   readonly openStore: (topology: string, partition: number) => Promise<LocalStore>;
   /** How long the outputs of frames alone may wait for a commit. */
@@ -30,9 +30,19 @@ const positionCommitMs = 5000;
 const savePositionMs = 5000;
 const maxBufferedRecords = 10_000;
 
+class BadChangelogError extends Error {
+  override readonly name = 'BadChangelogError';
+  readonly stopsReader = true;
+
+  constructor(cause: UnreadableValueError) {
+    super(`${cause.message} The changelog holds it too, and the task cannot start without it.`);
+  }
+}
+
 /**
  * One topology on one partition. Its life: fence, restore, refill, snapshot, then `step` until
  * `close`. If anything throws, close it and start another, which reloads from the log.
+ * Give that one any `UnreadableValueError`, as `unreadable`.
  */
 export class Task {
   /** The next inbox offset to handle. */
@@ -62,16 +72,19 @@ export class Task {
   }
 
   static async start(options: TaskOptions): Promise<Task> {
-    const { log, topology, partition } = options;
+    const { log, topology, partition, unreadable } = options;
     let writer: Writer | undefined;
     let disk: LocalStore | undefined;
     let task: Task | undefined;
+    let doubtsStore = true;
     try {
       writer = await log.openWriter(`${topology.name}-${partition}`);
       disk = await options.openStore(topology.name, partition);
       await restore(disk, { topic: changelogTopic(topology.name), partition }, options);
+      // If a rebuild brings the same value back, the changelog holds it, and another would cure nothing.
+      doubtsStore = !unreadable || disk.get(unreadable.key) !== unreadable.json;
       const checkpoint = readCheckpoint(disk);
-      const processor = new Processor(options, disk, checkpoint?.clockMs ?? 0);
+      const processor = new Processor({ ...options, doubtsStore }, disk, checkpoint?.clockMs ?? 0);
       await processor.state.loadResident();
       const [inbox, snapshotRange] = await Promise.all([
         log.bounds(topology.inbox.name, partition),
@@ -83,7 +96,9 @@ export class Task {
       snapshots.beginAtStart(task.moment, checkpoint === null);
       while (snapshots.writing === 'start') await task.commit();
       return task;
-    } catch (error) {
+    } catch (cause) {
+      const error =
+        cause instanceof UnreadableValueError && !doubtsStore ? new BadChangelogError(cause) : cause;
       options.onStartFailed?.(error);
       await (task?.close() ?? Promise.allSettled([writer?.close(), disk?.close()]));
       throw error;

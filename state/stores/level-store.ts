@@ -1,6 +1,7 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { ClassicLevel } from 'classic-level';
 import { writeBatch } from './level-batch.js';
+import { inspectLevel } from './level-files/inspect.js';
 import { type Change, DiskError, type LocalStore } from './local-store.js';
 
 /** A process holds dozens of these, so each gets a small share of memory. */
@@ -12,6 +13,9 @@ const changesPerCompaction = 5000;
 const changesBeforeFirstCompaction = 500;
 /** One at a time in a process, because each holds one of Node's few I/O threads. */
 let isCompacting = false;
+
+/** Given a string, classic-level's `getSync` cuts it short if a character lies across the end of its buffer. */
+const byBytes = { keyEncoding: 'buffer', valueEncoding: 'utf8' };
 
 const rangeOf = (prefix: string): { gte: string; lt: string } => ({ gte: `${prefix}/`, lt: `${prefix}0` });
 
@@ -34,22 +38,25 @@ export class LevelLocalStore implements LocalStore {
   private constructor(
     private readonly directory: string,
     private db: ClassicLevel,
+    readonly damage?: string,
   ) {}
 
-  /** A corrupt store opens empty, since the changelog can rebuild it. */
+  /** A store that is not whole opens empty, since the changelog can rebuild it. One that has lost only its end is whole. */
   static async open(directory: string): Promise<LevelLocalStore> {
+    let damage = (await inspectLevel(directory)).problems.join('; ');
     try {
-      return new LevelLocalStore(directory, await openDatabase(directory));
+      if (damage === '') return new LevelLocalStore(directory, await openDatabase(directory));
     } catch (error) {
       if (!isCorruption(error)) throw error;
-      await rm(directory, { recursive: true, force: true });
-      return new LevelLocalStore(directory, await openDatabase(directory));
+      damage = (((error as Error).cause ?? error) as Error).message;
     }
+    await rm(directory, { recursive: true, force: true });
+    return new LevelLocalStore(directory, await openDatabase(directory), damage);
   }
 
   get(key: string): string | undefined {
     try {
-      return this.db.getSync(key);
+      return this.db.getSync<Buffer, string>(Buffer.from(key), byBytes);
     } catch (cause) {
       throw this.failure(cause);
     }

@@ -18,7 +18,9 @@ export class MemoryLocalStore implements LocalStore {
   scan(prefix: string): AsyncIterableIterator<[string, string]> {
     const found = [...this.entries].filter(([key]) => key.startsWith(`${prefix}/`));
     return (async function* () {
-      yield* found.sort(([a], [b]) => (a < b ? -1 : 1));
+      // As LevelDB orders them, which beyond U+D7FF is not as JavaScript does.
+      const sortable = found.map((entry) => ({ entry, bytes: Buffer.from(entry[0]) }));
+      yield* sortable.sort((a, b) => a.bytes.compare(b.bytes)).map(({ entry }) => entry);
     })();
   }
 

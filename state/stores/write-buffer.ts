@@ -1,7 +1,13 @@
 import { LRUCache } from 'lru-cache';
-import type { Change, LocalStore } from './local-store.js';
+import { type Change, type LocalStore, parseStored } from './local-store.js';
 
 const maxRecent = 2000;
+
+/** UTF-8 turns every lone surrogate into one and the same character, so two such keys would share a value. */
+function checkKey(key: string): void {
+  if (/\p{Cs}/u.test(key))
+    throw new Error('A key holds half of a surrogate pair, which is not valid Unicode.');
+}
 
 /** Holds writes back from the disk until the log has them. Undefined marks a deletion. */
 export class WriteBuffer {
@@ -16,11 +22,12 @@ export class WriteBuffer {
   }
 
   get(key: string, values: { read(parsed: unknown): unknown }): unknown {
+    checkKey(key);
     if (this.pending.has(key)) return this.pending.get(key);
     let known = this.recent.get(key);
     if (!known) {
       const json = this.disk.get(key);
-      known = { value: json === undefined ? undefined : values.read(JSON.parse(json)) };
+      known = { value: json === undefined ? undefined : parseStored(key, json, values) };
       this.recent.set(key, known);
     }
     return known.value;
@@ -28,6 +35,7 @@ export class WriteBuffer {
 
   /** Gives a function that takes the write back. */
   set(key: string, value: unknown): () => void {
+    checkKey(key);
     const wasPending = this.pending.has(key);
     const before = this.pending.get(key);
     this.pending.set(key, value);
