@@ -5,7 +5,7 @@ export const roles = ['rider', 'driver', 'operator'] as const;
 export type Role = (typeof roles)[number];
 
 export const maxIdLength = 128;
-const minSecretBytes = 32;
+export const minSecretBytes = 32;
 
 export interface TokenClaims {
   readonly role: Role;

@@ -18,7 +18,9 @@ export function addBackupCommands(program: Command): void {
   ])
     .description('copy embedded data, even while its server runs')
     .action(async (flags: ConfigFlags & { out: string }) => {
-      const { takenAt } = await backUp(await embeddedDataDir(flags), flags.out);
+      const { takenAt, leftOut } = await backUp(await embeddedDataDir(flags), flags.out);
+      for (const { path, problem } of leftOut)
+        printText(`The queue ${path} is left out, and will be refilled from the log: ${problem}.`);
       printText(`${flags.out} holds everything acknowledged before ${takenAt}.`);
     });
 

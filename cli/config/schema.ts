@@ -105,6 +105,9 @@ export const flagSchemas = {
   skipLostInput: Type.Boolean({
     description: 'Lets a task go on when retention has removed input that it had not read.',
   }),
+  acceptLostData: Type.Boolean({
+    description: 'Starts on damaged embedded data, with the loss that the refusal stated.',
+  }),
 };
 
 const connections = Type.Object(

@@ -5,7 +5,9 @@ import { isAbsolute, join, relative } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { InputError } from '../../schemas/input-error.js';
 import { hotCopy } from '../../state/stores/hot-copy.js';
-import { logFolder } from './storage.js';
+import { DamagedDataError, hasHadHistory, inspectData, problemsIn, refuseDamage } from './damage.js';
+import { asideName, historyFolder, logFolder, tasksFolder } from './data-folder.js';
+import { damagedQueues, type DamagedQueue } from './queues.js';
 
 /** Written last, so a backup that was cut short has none. */
 export interface BackupIndex {
@@ -54,17 +56,39 @@ async function sync(path: string): Promise<void> {
   await file.sync().finally(() => file.close());
 }
 
+/** It is the copy that is checked, since that holds still. Gives the damaged queues, which the log can refill. */
+async function copyWhole(dataDir: string, out: string): Promise<DamagedQueue[]> {
+  const history = hasHadHistory(dataDir) ? 'required' : 'optional';
+  try {
+    // The log goes first. It holds the readers' positions, so history and queues may be ahead of it but not behind.
+    await copyTree(logFolder(dataDir), logFolder(out));
+    await copyTree(dataDir, out, ['log', 'tasks', asideName]);
+  } catch (error) {
+    await refuseDamage(dataDir, history);
+    throw error;
+  }
+  const findings = await inspectData(out, history);
+  if (problemsIn(findings).length > 0) throw new DamagedDataError(dataDir, findings);
+  const queues = await damagedQueues(out);
+  for (const { path } of queues) await rm(join(out, path), { recursive: true });
+  return queues;
+}
+
 /** Works while the server runs. Task stores are left out, since their changelogs rebuild them. */
-export async function backUp(dataDir: string, out: string): Promise<BackupIndex> {
-  if (!existsSync(logFolder(dataDir))) throw new InputError(`There is no embedded data in ${dataDir}.`);
+export async function backUp(
+  dataDir: string,
+  out: string,
+): Promise<BackupIndex & { readonly leftOut: DamagedQueue[] }> {
+  if (!existsSync(logFolder(dataDir))) {
+    await refuseDamage(dataDir, 'ignored');
+    throw new InputError(`There is no embedded data in ${dataDir}.`);
+  }
   const path = relative(dataDir, out);
   if (!path.startsWith('..') && !isAbsolute(path))
     throw new InputError('--out must be outside the data directory.');
   await makeEmptyFolder(out, '--out');
   const takenAt = new Date().toISOString();
-  // The log goes first. It holds the readers' positions, so history and queues may be ahead of it but not behind.
-  await copyTree(logFolder(dataDir), logFolder(out));
-  await copyTree(dataDir, out, ['log', 'tasks']);
+  const leftOut = await copyWhole(dataDir, out);
 
   const files: Record<string, string> = {};
   for (const name of await filesUnder(out)) {
@@ -74,7 +98,7 @@ export async function backUp(dataDir: string, out: string): Promise<BackupIndex>
   const index = { formatVersion, takenAt, files };
   await writeFile(join(out, indexName), JSON.stringify(index, null, 2));
   await sync(join(out, indexName));
-  return index;
+  return { ...index, leftOut };
 }
 
 async function readIndex(backup: string): Promise<BackupIndex> {
@@ -95,6 +119,13 @@ export async function restoreBackup(backup: string, dataDir: string): Promise<Ba
     if ((await digestOf(join(backup, name))) !== digest)
       throw new InputError(`The backup is damaged: ${name} has changed.`);
   }
+  // The first release's backups were not checked as they were taken.
+  const problems = problemsIn(await inspectData(backup, 'optional'));
+  if (problems.length > 0) {
+    throw new InputError(
+      `The backup was taken of damaged data: ${problems.join('; ')}. Use an older one, or copy this folder and serve the copy to be told what is lost.`,
+    );
+  }
   await makeEmptyFolder(dataDir, '--data-dir');
   // The log gets its name last, so that no server starts on half of it.
   const staged = join(dataDir, 'restoring');
@@ -103,6 +134,8 @@ export async function restoreBackup(backup: string, dataDir: string): Promise<Ba
     await cp(join(backup, name), target);
     await sync(target);
   }
+  // So that the history is missed if it goes before the first start.
+  if (existsSync(historyFolder(dataDir))) await mkdir(tasksFolder(dataDir));
   await rename(logFolder(staged), logFolder(dataDir));
   await rm(staged, { recursive: true });
   return index;

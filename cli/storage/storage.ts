@@ -1,6 +1,4 @@
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { Codec } from '../../schemas/codec.js';
 import { InputError } from '../../schemas/input-error.js';
 import { FileRegistry } from '../../schemas/registry/local.js';
@@ -15,8 +13,12 @@ import { topologies } from '../../topologies/index.js';
 import { defaultShardResolution } from '../../topologies/settings.js';
 import { requiredInCluster } from '../config/load.js';
 import type { Config } from '../config/schema.js';
+import { refuseDamage } from './damage.js';
+import { ensureDataDir, logFolder, schemasFile } from './data-folder.js';
 import { createDeployment, type Layout, readDeployment, refuseOtherLayout } from './deployment.js';
+import { noticeChangedSecret } from './secret.js';
 import { readTls } from './tls.js';
+import { requireWholeData, setDamagedQueuesAside } from './whole-data.js';
 
 /** An open log with its schemas, embedded or on Kafka. Close it with `log.close()`. */
 export interface Storage extends Layout {
@@ -32,7 +34,7 @@ export interface EmbeddedOverrides {
   readonly sync?: boolean;
 }
 
-export const logFolder = (dataDir: string): string => join(dataDir, 'log');
+export { logFolder };
 
 async function connectToKafka(config: Config, brokers: string[], logger: Logger): Promise<Log> {
   const { namespace, replicationFactor, sessionTimeoutMs, connections } = config;
@@ -54,7 +56,7 @@ async function connectToKafka(config: Config, brokers: string[], logger: Logger)
 }
 
 async function openRegistry(config: Config): Promise<SchemaRegistry> {
-  if (!config.kafka) return FileRegistry.open(join(config.dataDir, 'schemas.json'));
+  if (!config.kafka) return FileRegistry.open(schemasFile(config.dataDir));
   const { confluentRegistry } = await import('../../schemas/registry/confluent.js');
   const url = requiredInCluster(config, 'schemaRegistry');
   return confluentRegistry({
@@ -73,12 +75,6 @@ async function closingOnError<T>(log: Log, work: () => Promise<T>): Promise<T> {
   }
 }
 
-export async function ensureDataDir(dataDir: string): Promise<void> {
-  await mkdir(dataDir, { recursive: true, mode: 0o700 }).catch((error: Error) => {
-    throw new InputError(`--data-dir ${dataDir} cannot be used: ${error.message}`);
-  });
-}
-
 /** Opens the log to run on, creating whatever is missing. */
 export async function prepareStorage(
   config: Config,
@@ -86,11 +82,16 @@ export async function prepareStorage(
   overrides?: EmbeddedOverrides,
 ): Promise<Storage> {
   await ensureDataDir(config.dataDir);
+  if (!config.kafka) await requireWholeData(config, logger);
   const maxBytes = config.maxLogGigabytes === undefined ? undefined : config.maxLogGigabytes * 1e9;
   const log = config.kafka
     ? await connectToKafka(config, config.kafka, logger)
     : await openEmbeddedLog({ directory: logFolder(config.dataDir), logger, maxBytes, ...overrides });
   return closingOnError(log, async () => {
+    if (!config.kafka) {
+      await setDamagedQueuesAside(config.dataDir, logger);
+      await noticeChangedSecret(config.dataDir, logger);
+    }
     const registry = await openRegistry(config);
     const codec = await Codec.open(registry);
     if (registry instanceof FileRegistry) await registry.save();
@@ -108,13 +109,16 @@ export async function prepareStorage(
 }
 
 async function openExistingEmbeddedLog(dataDir: string): Promise<Log> {
+  const lent = await borrowLog(dataDir);
+  if (lent) return lent;
+  await refuseDamage(dataDir, 'ignored');
   if (!existsSync(logFolder(dataDir))) {
     throw new InputError(
       `There is no Hailstream data in ${dataDir}. Name the server's --data-dir, or its --kafka.`,
     );
   }
   // Only the server knows the size cap, so a command that merely reads must not trim the log to the default.
-  return (await borrowLog(dataDir)) ?? openEmbeddedLog({ directory: logFolder(dataDir), maxBytes: Infinity });
+  return openEmbeddedLog({ directory: logFolder(dataDir), maxBytes: Infinity });
 }
 
 /** Runs `work` on a log that exists, beside its running server if it has one, and then closes it. */

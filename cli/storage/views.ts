@@ -1,9 +1,9 @@
-import { join } from 'node:path';
 import { openLevelHistoryView } from '../../state/views/history/level-history-view.js';
 import { MemoryLiveView } from '../../state/views/live/memory-live-view.js';
 import type { HistoryView, LiveView } from '../../state/views/views.js';
 import { requiredInCluster } from '../config/load.js';
 import type { Config } from '../config/schema.js';
+import { historyFolder } from './data-folder.js';
 import { readTls } from './tls.js';
 
 // The cluster's clients are loaded on demand, so that an embedded server does not pay for them.
@@ -16,7 +16,7 @@ export async function openLiveView(config: Config): Promise<LiveView> {
 }
 
 export async function openHistoryView(config: Config): Promise<HistoryView> {
-  if (!config.kafka) return openLevelHistoryView({ directory: join(config.dataDir, 'history') });
+  if (!config.kafka) return openLevelHistoryView({ directory: historyFolder(config.dataDir) });
   const hosts = requiredInCluster(config, 'cassandra');
   const { tls, ...connection } = config.connections?.cassandra ?? {};
   const { openCassandraHistoryView } = await import('../../state/views/history/cassandra-history-view.js');

@@ -43,5 +43,12 @@ export async function readLevelReports(options: LevelStoreOptions): Promise<Dest
     if (error.code !== 'ENOENT') throw error;
   });
   // A power cut can leave it empty, until the server next runs.
-  return json ? (JSON.parse(json) as DestinationReport[]) : [];
+  if (!json) return [];
+  try {
+    return JSON.parse(json) as DestinationReport[];
+  } catch (cause) {
+    throw new Error(`${reportsPath(options)} is damaged. The server writes it anew when it starts.`, {
+      cause,
+    });
+  }
 }

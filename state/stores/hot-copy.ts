@@ -1,7 +1,8 @@
-import { createWriteStream } from 'node:fs';
-import { type FileHandle, mkdir, open, readdir, readFile, writeFile } from 'node:fs/promises';
+import { createWriteStream, existsSync } from 'node:fs';
+import { copyFile, type FileHandle, mkdir, open, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { witnessName } from './level-files/witness.js';
 
 const maxAttempts = 100;
 
@@ -32,6 +33,9 @@ async function openDataFiles(folder: string, into: Map<string, FileHandle>): Pro
  * before and after its files are opened, those handles hold all of it, whatever is deleted later.
  */
 export async function hotCopy(from: string, to: string): Promise<void> {
+  // The witness goes first, so that it names no write that the copy lacks.
+  await mkdir(to, { recursive: true });
+  if (existsSync(join(from, witnessName))) await copyFile(join(from, witnessName), join(to, witnessName));
   for (let attempt = 0; attempt < maxAttempts; attempt++) {
     const files = new Map<string, FileHandle>();
     try {
@@ -40,7 +44,6 @@ export async function hotCopy(from: string, to: string): Promise<void> {
       const after = await readManifest(from);
       if (before.current !== after.current || !before.bytes.equals(after.bytes)) continue;
 
-      await mkdir(to, { recursive: true });
       for (const [name, file] of files) {
         await pipeline(file.createReadStream(), createWriteStream(join(to, name)));
       }

@@ -3,6 +3,7 @@ import { afterAll, expect, test, vi } from 'vitest';
 import { allPages, historyViewContract, story } from '../../../test/contracts/history-view.js';
 import { scratchPaths } from '../../../test/contracts/scratch.js';
 import { erasure, rideEvent, t0 } from '../../../test/contracts/view-events.js';
+import { markerKey } from '../../stores/level-files/witness.js';
 import { openLevelHistoryView } from './level-history-view.js';
 import { dayMs } from './store.js';
 
@@ -14,7 +15,7 @@ historyViewContract('LevelDB', () => shared);
 
 async function contentsOf(directory: string) {
   const level = new ClassicLevel(directory);
-  const entries = await level.iterator().all();
+  const entries = await level.iterator({ gt: markerKey }).all();
   await level.close();
   return entries.map((entry) => entry.join(' '));
 }

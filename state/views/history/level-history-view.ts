@@ -1,8 +1,9 @@
-import { mkdir } from 'node:fs/promises';
-import { ClassicLevel } from 'classic-level';
+import type { ClassicLevel } from 'classic-level';
+import { hasEnded } from '../../../schemas/entities.js';
 import { storedValues } from '../../../schemas/stored.js';
 import type { RideEvent } from '../../../schemas/types.generated.js';
-import { type LevelChange, writeBatch } from '../../stores/level-batch.js';
+import type { LevelChange } from '../../stores/level-batch.js';
+import { WitnessedLevel } from '../../stores/witnessed-level.js';
 import { mapBounded } from '../batches.js';
 import { markersFrom, personKey, type Markers, type TimelineEvent } from '../erasure.js';
 import type { HistoryView, Person } from '../views.js';
@@ -18,6 +19,7 @@ export interface LevelHistoryOptions {
 }
 
 /*
+ * !written                                 when the last batch was written
  * format                                   the format version
  * event/<ride>/<offer or nothing>/<version>   the event as JSON
  * list/<list>/<atMs>/<ride>                nothing
@@ -37,41 +39,85 @@ const under = (prefix: string): { gt: string; lt: string } => ({ gt: prefix, lt:
 type HistoryChange = LevelChange<string>;
 
 const minKeysPerExpiry = 1000;
+const changesPerRewind = 10_000;
 
-export async function openLevelHistoryView({
-  directory,
-  now = Date.now,
-  sync = true,
-}: LevelHistoryOptions): Promise<HistoryView> {
-  await mkdir(directory, { recursive: true, mode: 0o700 });
-  const level = new ClassicLevel(directory);
-  await level.open().catch((error: Error) => {
+async function openStore(directory: string, sync: boolean): Promise<WitnessedLevel<string>> {
+  const store = await WitnessedLevel.open<string>(directory).catch((error: Error) => {
     throw new Error(
       `The history in ${directory} cannot be opened: ${((error.cause ?? error) as Error).message}`,
       { cause: error },
     );
   });
-  const found = await level.get('format');
-  if (found === undefined) await level.put('format', formatVersion);
+  const found = await store.level.get('format');
+  if (found === undefined) await store.write([['format', formatVersion]], sync);
   else if (found !== formatVersion) {
-    await level.close();
+    await store.close();
     throw new Error(
       `The history in ${directory} has format ${found}, and this version of Hailstream reads format ${formatVersion}.`,
     );
   }
-  return new StoredHistoryView(new LevelHistoryStore(level, now, sync), true);
+  return store;
+}
+
+/** A history that is not whole is refused, with nothing touched. */
+export async function openLevelHistoryView({
+  directory,
+  now = Date.now,
+  sync = true,
+}: LevelHistoryOptions): Promise<HistoryView> {
+  return new StoredHistoryView(new LevelHistoryStore(await openStore(directory, sync), now, sync), true);
+}
+
+/** The stored events, a ride at a time. */
+async function* timelinesIn(level: ClassicLevel): AsyncGenerator<Map<string, TimelineEvent>> {
+  let [prefix, timeline] = ['', new Map<string, TimelineEvent>()];
+  for await (const [key, json] of level.iterator(under('event/'))) {
+    const event = parseEvent(json);
+    if (eventsPrefix(rowOf(event).rideId) !== prefix) {
+      yield timeline;
+      [prefix, timeline] = [eventsPrefix(rowOf(event).rideId), new Map<string, TimelineEvent>()];
+    }
+    timeline.set(key, event);
+  }
+  yield timeline;
+}
+
+/**
+ * For when the log has lost records. It removes the events from `fromMs` on, so that the log may put back those that
+ * it still has. If the log is gone, give no time: the rides that had not ended, and now never will, are removed.
+ */
+export async function rewindLevelHistory(directory: string, fromMs: number | null): Promise<void> {
+  const store = await openStore(directory, true);
+  let changes: HistoryChange[] = [];
+  try {
+    for await (const timeline of timelinesIn(store.level)) {
+      const isOver = [...timeline.values()].some((each) => each.type === 'RideEvent' && hasEnded(each.ride));
+      for (const [key, { at }] of timeline) {
+        if (fromMs === null ? !isOver : at >= fromMs) changes.push([key, null], [dayPrefix(at) + key, null]);
+      }
+      if (changes.length < changesPerRewind) continue;
+      await store.write(changes, true);
+      changes = [];
+    }
+    await store.write(changes, true);
+  } finally {
+    await store.close();
+  }
 }
 
 class LevelHistoryStore implements HistoryStore {
+  private readonly level: ClassicLevel;
   private hasFailed = false;
   /** Every `written/` key up to this one is gone. */
   private expiredTo = 'written/';
 
   constructor(
-    private readonly level: ClassicLevel,
+    private readonly store: WitnessedLevel<string>,
     private readonly now: () => number,
     private readonly sync: boolean,
-  ) {}
+  ) {
+    this.level = store.level;
+  }
 
   async put(events: readonly TimelineEvent[], entries: readonly ListEntry[]): Promise<void> {
     const changes: HistoryChange[] = [];
@@ -137,7 +183,7 @@ class LevelHistoryStore implements HistoryStore {
 
   close(): Promise<void> {
     this.hasFailed = false;
-    return this.level.close();
+    return this.store.close();
   }
 
   /** A little with every write, and always more than was written. */
@@ -155,7 +201,7 @@ class LevelHistoryStore implements HistoryStore {
 
   private async write(changes: HistoryChange[]): Promise<void> {
     try {
-      await writeBatch(this.level, changes, { sync: this.sync });
+      await this.store.write(changes, this.sync);
     } catch (error) {
       this.hasFailed = this.level.status === 'open';
       throw error;
@@ -165,8 +211,7 @@ class LevelHistoryStore implements HistoryStore {
   /** After a failed write, as on a full disk, LevelDB can lose later ones unless it starts a new journal. */
   private async recover(): Promise<void> {
     if (!this.hasFailed) return;
-    await this.level.close();
-    await this.level.open();
+    await this.store.reopen();
     this.hasFailed = false;
   }
 }

@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ClassicLevel } from 'classic-level';
-import { type LevelChange, writeBatch } from '../../../state/stores/level-batch.js';
+import type { ClassicLevel } from 'classic-level';
+import type { LevelChange } from '../../../state/stores/level-batch.js';
+import { ChangingError } from '../../../state/stores/level-files/inspect.js';
+import { WitnessedLevel } from '../../../state/stores/witnessed-level.js';
 import { formatKey, formatVersion, type KeyRange } from './layout.js';
 
 export type DatabaseChange = LevelChange<Buffer>;
@@ -13,31 +15,47 @@ export function putJson(key: string, value: unknown): DatabaseChange {
 
 export class LogInUseError extends Error {
   override readonly name = 'LogInUseError';
+
+  constructor(directory: string, options?: ErrorOptions) {
+    super(
+      `The log in ${directory} is in use by another Hailstream process. Stop that one, or choose another data directory.`,
+      options,
+    );
+  }
 }
 
 const probeBytes = 1 << 20;
 const maxPageEntries = 2000;
+/** Larger than the defaults, because fewer and bigger tables are merged less often. */
+const tuning = { valueEncoding: 'buffer', writeBufferSize: 16 << 20, maxFileSize: 8 << 20 };
+
+async function explainingFailure<T>(directory: string, opening: Promise<T>): Promise<T> {
+  try {
+    return await opening;
+  } catch (error) {
+    const cause = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
+    if (cause.code === 'LEVEL_LOCKED' || error instanceof ChangingError)
+      throw new LogInUseError(directory, { cause: error });
+    throw new Error(`The log in ${directory} cannot be opened: ${cause.message}`, { cause: error });
+  }
+}
 
 /** The embedded log's LevelDB. */
 export class Database {
   private readonly level: ClassicLevel<string, Buffer>;
 
-  constructor(
+  private constructor(
     readonly directory: string,
+    private readonly store: WitnessedLevel<Buffer>,
     private readonly sync: boolean,
   ) {
-    // Larger than the defaults, because fewer and bigger tables are merged less often.
-    this.level = new ClassicLevel(directory, {
-      valueEncoding: 'buffer',
-      writeBufferSize: 16 << 20,
-      maxFileSize: 8 << 20,
-    });
+    this.level = store.level;
   }
 
+  /** A log that is not whole is refused, with nothing touched. */
   static async open(directory: string, sync: boolean): Promise<Database> {
-    await mkdir(directory, { recursive: true, mode: 0o700 });
-    const database = new Database(directory, sync);
-    await database.openLevel();
+    const store = await explainingFailure(directory, WitnessedLevel.open<Buffer>(directory, tuning));
+    const database = new Database(directory, store, sync);
     try {
       await database.checkFormat();
     } catch (error) {
@@ -48,7 +66,7 @@ export class Database {
   }
 
   write(changes: DatabaseChange[]): Promise<void> {
-    return writeBatch(this.level, changes, { sync: this.sync });
+    return this.store.write(changes, this.sync);
   }
 
   /**
@@ -63,8 +81,7 @@ export class Database {
     } finally {
       await rm(probe, { force: true });
     }
-    await this.level.close();
-    await this.openLevel();
+    await explainingFailure(this.directory, this.store.reopen());
   }
 
   async getJson<T>(key: string): Promise<T | undefined> {
@@ -96,22 +113,7 @@ export class Database {
   }
 
   close(): Promise<void> {
-    return this.level.close();
-  }
-
-  private async openLevel(): Promise<void> {
-    try {
-      await this.level.open();
-    } catch (error) {
-      const cause = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
-      if (cause.code !== 'LEVEL_LOCKED') {
-        throw new Error(`The log in ${this.directory} cannot be opened: ${cause.message}`, { cause: error });
-      }
-      throw new LogInUseError(
-        `The log in ${this.directory} is in use by another Hailstream process. Stop that one, or choose another data directory.`,
-        { cause: error },
-      );
-    }
+    return this.store.close();
   }
 
   private async checkFormat(): Promise<void> {

@@ -3,6 +3,7 @@ import type { TopicPartition } from '../log.js';
 /*
  * The embedded log's LevelDB keys. Names are URI-encoded.
  *
+ *   !written                                                      when the last batch was written
  *   format                                                        the format version
  *   topic/<topic>                                                 TopicSpec
  *   position/<group>/<topic>/<partition>                          [group, Position]
@@ -53,10 +54,12 @@ const sortable = (offset: number): string => String(offset).padStart(16, '0');
 export const under = (prefix: string): KeyRange => ({ gte: prefix, lt: `${prefix}\x7f` });
 export const topicKey = (topic: string): string => topicsPrefix + encodeURIComponent(topic);
 export const cleanupKey = (place: TopicPartition): string => `cleanup/${pathOf(place)}`;
+export const cleanupsPrefix = (topic: string): string => `cleanup/${encodeURIComponent(topic)}/`;
+export const groupPrefix = (group: string): string => `${positionsPrefix}${encodeURIComponent(group)}/`;
 export const chunksPrefix = (place: TopicPartition): string => `chunk/${pathOf(place)}`;
 
 export function positionKey(group: string, place: TopicPartition): string {
-  return `${positionsPrefix}${encodeURIComponent(group)}/${pathOf(place)}`;
+  return groupPrefix(group) + pathOf(place);
 }
 
 export function chunkKey(prefix: string, end: PartitionEnd): string {
