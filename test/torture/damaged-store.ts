@@ -1,0 +1,37 @@
+import { type LocalStore, UnreadableValueError } from '../../state/stores/local-store.js';
+
+/** What has befallen one disk. It goes with the disk to a later owner. */
+class StoreDamage {
+  /** For the next start, as a task's loop would keep it. */
+  unreadable: UnreadableValueError | undefined;
+  private isDue = false;
+
+  constructor(private readonly disk: LocalStore) {}
+
+  /** Spoils the next value to be read, whether by a start or by a handler. Only a rebuild brings it back. */
+  strike() {
+    this.isDue = true;
+  }
+
+  readonly get = (key: string) => {
+    const json = this.disk.get(key);
+    if (!this.isDue || this.unreadable || json === undefined) return json;
+    this.isDue = false;
+    void this.disk.write([[key, `${json}}`]]);
+    return this.disk.get(key);
+  };
+
+  /** Whether the error is the task's noticing the damage. */
+  explains(error: unknown) {
+    if (error instanceof UnreadableValueError) this.unreadable = error;
+    return error instanceof UnreadableValueError;
+  }
+}
+
+const known = new WeakMap<LocalStore, StoreDamage>();
+
+export function damageOf(disk: LocalStore): StoreDamage {
+  const damage = known.get(disk) ?? new StoreDamage(disk);
+  known.set(disk, damage);
+  return damage;
+}
