@@ -24,6 +24,7 @@ import {
   schemasFile,
   tasksFolder,
 } from './data-folder.js';
+import { dropAgain } from './log-gaps.js';
 
 const historyGroup = 'views.history';
 
@@ -69,22 +70,23 @@ export async function acceptLoss(dataDir: string, { log, history, schemas }: Fin
     if (existsSync(path)) await move(path, join(aside, basename(path)));
   };
   const replace = (path: string): Promise<void> => setAside(path).then(() => move(mendedOf(path), path));
-  const hasLostRecords = log.loss.kind !== 'none';
+  const hasGoneBack = log.loss.kind === 'tail' || log.loss.kind === 'holes';
 
-  // 1. Build the log beside the damaged one. With holes in it, tasks would disagree on who has which ride.
+  // 1. Build the log beside the damaged one. One with holes is begun anew.
   if (log.loss.kind === 'holes') await rm(mendedOf(logPath), { recursive: true, force: true });
   else if (isDamaged(log)) await salvageLevel(logPath, mendedOf(logPath), log);
+  if (log.loss.kind === 'gaps') await dropAgain(mendedOf(logPath), log.loss.gaps);
 
   // 2. History keeps what is older than the log, and takes the rest from the log again.
-  if (history && (hasLostRecords || isDamaged(history))) {
+  if (history && (hasGoneBack || isDamaged(history))) {
     const fromMs = await refillHistoryFrom(isDamaged(log) ? mendedOf(logPath) : logPath);
     await salvageLevel(historyPath, mendedOf(historyPath), history);
-    if (hasLostRecords) await rewindLevelHistory(mendedOf(historyPath), fromMs);
+    if (hasGoneBack) await rewindLevelHistory(mendedOf(historyPath), fromMs);
     await replace(historyPath);
   }
 
   // 3. Task stores and queues may be ahead of the log, at offsets that it will now use again.
-  if (hasLostRecords) for (const path of [tasksFolder, deliveryFolder]) await setAside(path(dataDir));
+  if (hasGoneBack) for (const path of [tasksFolder, deliveryFolder]) await setAside(path(dataDir));
 
   // 4. Put the mended parts in place.
   if (isDamaged(log)) await replace(logPath);

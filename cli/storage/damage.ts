@@ -16,6 +16,7 @@ import {
   schemasFile,
   tasksFolder,
 } from './data-folder.js';
+import { describeGap, isSurvivable } from './log-gaps.js';
 
 export interface Findings {
   readonly log: Inspection;
@@ -35,6 +36,9 @@ const asMissing = (inspection: Inspection): Inspection => ({
 
 async function inspectLog(dataDir: string): Promise<Inspection> {
   const log = await inspectLevel(logFolder(dataDir));
+  // With a gap in its state, tasks would disagree on who has which ride.
+  if (log.loss.kind === 'gaps' && !log.loss.gaps.every(isSurvivable))
+    return { ...log, loss: { kind: 'holes' } };
   // Each of these is made after the log. Task stores are not among them, since a cluster's worker has those too.
   const hasHadLog = [schemasFile, historyFolder, deliveryFolder].some((path) => existsSync(path(dataDir)));
   return log.isNew && hasHadLog ? asMissing(log) : log;
@@ -97,13 +101,14 @@ function spanOf({ afterMs, untilMs }: Loss & { kind: 'tail' }): string {
 
 function logLoss({ loss }: Inspection): string | null {
   if (loss.kind === 'tail') return `every command that the log's journal took ${spanOf(loss)}`;
+  if (loss.kind === 'gaps') return loss.gaps.map(describeGap).join(', and ');
   if (loss.kind === 'none') return null;
   return 'the whole log: every ride and booking that has not ended, driver statuses, idempotency keys, unsent webhooks and settings changed through the API (history keeps the rides that had ended)';
 }
 
 function historyLoss(history: Inspection | null): string | null {
   if (!history || history.loss.kind === 'none') return null;
-  const part = history.loss.kind === 'tail' ? `written ${spanOf(history.loss)}` : 'in those files';
+  const part = history.loss.kind === 'tail' ? `written ${spanOf(history.loss)}` : 'in the damaged part';
   return `the history ${part}, as far as it is older than the log's retention`;
 }
 

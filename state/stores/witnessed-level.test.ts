@@ -9,6 +9,7 @@ import { contentsOf, filesUnder, harms, journalIn, manifestIn, tableIn } from '.
 import { ChangingError, inspectLevel } from './level-files/inspect.js';
 import { readRecords } from './level-files/records.js';
 import { salvageLevel } from './level-files/salvage.js';
+import { listsOf } from './level-files/table.js';
 import { markerKey, witnessName } from './level-files/witness.js';
 import { DamagedLevelError, WitnessedLevel } from './witnessed-level.js';
 
@@ -91,6 +92,31 @@ test('whichever byte of the manifest is flipped or is its last, a salvage loses 
     await salvageLevel(folder, salvaged, inspection);
     expect(await entriesIn(salvaged)).toEqual(whole.entries);
   }
+});
+
+test('a salvage of a flipped table differs only within the gaps that were stated', async () => {
+  const [largest = ''] = (await inspectLevel(whole.folder)).sound.tables.toSorted(
+    (a, b) => statSync(join(whole.folder, b)).size - statSync(join(whole.folder, a)).size,
+  );
+  const kinds = new Set<string>();
+  const table = readFileSync(join(whole.folder, largest));
+  const { filters, index } = listsOf(table);
+  const inLists = [filters.offset - 20, filters.offset + 1, index.offset + 1].map((at) => at / table.length);
+  for (const where of [0, 0.2, 0.5, 0.8, ...inLists]) {
+    const [folder, salvaged] = [copyOf(whole.folder), freshPath()];
+    harms.flipped(join(folder, largest), where);
+    const inspection = await inspectLevel(folder);
+    await salvageLevel(folder, salvaged, inspection);
+    const [{ loss }, entries] = [inspection, await entriesIn(salvaged)];
+    kinds.add(loss.kind);
+    if (loss.kind === 'holes') continue;
+    const gaps = loss.kind === 'gaps' ? loss.gaps : [];
+    const isOutside = ([key]: [string, string]) =>
+      !gaps.some(({ after, before }) => key >= after && key <= before);
+    expect(entries.filter(isOutside)).toEqual(whole.entries.filter(isOutside));
+    expect(whole.entries.length - entries.filter(isOutside).length).toBeLessThan(20);
+  }
+  expect(kinds).toEqual(new Set(['holes', 'gaps', 'none']));
 });
 
 test('LevelDB by itself takes a flipped bit in a table for data', async () => {

@@ -1,9 +1,13 @@
+import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { backUp, restoreBackup } from '../../cli/storage/backup.js';
 import { codeVersion } from '../../cli/version.js';
 import { verifyLog } from '../../replay/verify/verify.js';
+import { openEmbeddedLog } from '../../streams/log/embedded/embedded-log.js';
+import { changelogTopic } from '../../streams/names.js';
+import { readToEnd } from '../contracts/log.js';
 import { scratchPaths } from '../contracts/scratch.js';
 import { eventually } from '../delivery/rig.js';
 import { ageFolder, rideIdsIn } from './aged-folder.js';
@@ -16,14 +20,14 @@ const { bookings, ended, receiver, start, copy } = await ageFolder(freshPath, pe
 afterAll(receiver.close);
 const everyRide = { ...allWith(bookings, 'scheduled'), ...allWith(ended, 'cancelled') };
 
-type Harm = (dataDir: string) => void;
+type Harm = (dataDir: string) => void | Promise<void>;
 const inLog = (dataDir: string) => join(dataDir, 'log');
 const inHistory = (dataDir: string) => join(dataDir, 'history');
 
 /** Is refused, accepts the loss, and then starts as usual. The files that were replaced must be kept as they were. */
 async function acceptAfter(harm: Harm) {
   const dataDir = copy();
-  harm(dataDir);
+  await harm(dataDir);
   const damaged = contentsOf(dataDir);
   const refusal = await start(dataDir).then((server) => server.stop(), String);
   receiver.calls.length = 0;
@@ -79,13 +83,36 @@ test.each<[string, Harm]>([
 });
 
 test.each<[string, Harm]>([
-  ['a table', (data) => harms.flipped(tableIn(inLog(data)))],
+  ['a table', (data) => harms.removed(tableIn(inLog(data)))],
   ['its folder', (data) => harms.removed(inLog(data))],
 ])('a log that has lost %s begins anew, and history keeps the rides that had ended', async (_name, harm) => {
   const { url, refusal } = await acceptAfter(harm);
   expect(refusal).toContain('loses the whole log');
   expect(await listed(url)).toEqual(allWith(ended, 'cancelled'));
   expect(await cancelAll(url, [await book(url, 'first-0')])).toEqual([200]);
+});
+
+/** Gives the topic most of a new table, and flips a bit in the middle of that. */
+const flipAmong = (topic: string) => async (dataDir: string) => {
+  const log = await openEmbeddedLog({ directory: inLog(dataDir) });
+  for (let count = 0; count < 20; count++)
+    await log.append([{ topic, partition: 0, key: 'filler/key', value: randomBytes(50_000) }]);
+  await log.close();
+  await (await openEmbeddedLog({ directory: inLog(dataDir) })).close();
+  harms.flipped(tableIn(inLog(dataDir)));
+};
+
+test('a flipped bit among heartbeats costs only those around it', async () => {
+  const { url, refusal, storage } = await acceptAfter(flipAmong('loc.heartbeats'));
+  expect(refusal).toMatch(/loses at most 2 records of loc.heartbeats partition 0, from 20\S+Z to 20/);
+  expect(await readToEnd(storage.log, 'loc.heartbeats', 0)).toHaveLength(19);
+  expect(await listed(url)).toEqual(everyRide);
+  expect(await cancelAll(url, bookings)).toEqual(bookings.map(() => 200));
+});
+
+test("a flipped bit in a task's changelog leaves nothing of the log that can be trusted", async () => {
+  const { refusal } = await acceptAfter(flipAmong(changelogTopic('rides')));
+  expect(refusal).toContain('loses the whole log');
 });
 
 test('with schemas.json and its spare both gone, there is no loss to accept', async () => {

@@ -1,3 +1,4 @@
+import { Random } from '../../replay/simulator/random.js';
 import { type LocalStore, UnreadableValueError } from '../../state/stores/local-store.js';
 
 /** What has befallen one disk. It goes with the disk to a later owner. */
@@ -34,4 +35,17 @@ export function damageOf(disk: LocalStore): StoreDamage {
   const damage = known.get(disk) ?? new StoreDamage(disk);
   known.set(disk, damage);
   return damage;
+}
+
+/**
+ * Gives a function that now and then damages a disk, and says so. It draws its own numbers, and spares runs with a
+ * planted bug, so that it does not move the few seeds that find the rarest of those.
+ */
+export function storeDamager(seed: number, sabotage: object) {
+  const random = new Random(String(seed), 'damage');
+  return (disk: LocalStore) => {
+    const strikes = Object.keys(sabotage).length === 0 && random.chance(0.003);
+    if (strikes) damageOf(disk).strike();
+    return strikes;
+  };
 }

@@ -3,12 +3,14 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type JournalRun, lastSequenceOf, readJournals } from './journals.js';
 import { type Manifest, parseManifest } from './manifest.js';
-import { tableProblem, unfinishedTable } from './table.js';
+import { type Gap, patchTable } from './patch.js';
+import { damagedTable, tableProblem, unfinishedTable } from './table.js';
 import { markedTimeMs, readWitness, witnessName } from './witness.js';
 
-/** `tail` leaves the database as it once was. `holes` leaves it as it never was. */
+/** `tail` leaves the database as it once was. `gaps` lack only the keys in them. `holes` may lack any. */
 export type Loss =
   | { readonly kind: 'none' | 'holes' }
+  | { readonly kind: 'gaps'; readonly gaps: readonly Gap[] }
   | { readonly kind: 'tail'; readonly afterMs: number | null; readonly untilMs: number | null };
 
 export interface Inspection {
@@ -24,6 +26,8 @@ export interface Inspection {
   readonly sound: {
     readonly manifest: string | null;
     readonly tables: readonly string[];
+    /** Tables that are sound but for some blocks. */
+    readonly patchable: readonly string[];
     readonly journals: JournalRun['wholeBytes'];
   };
 }
@@ -37,8 +41,7 @@ type NamedManifest = Manifest & { readonly name: string };
 
 const manifestPattern = /^MANIFEST-\d+$/;
 const numberOf = (name: string): number => Number(/\d+/.exec(name)?.[0]);
-export const fileName = (number: number, type: string): string =>
-  `${String(number).padStart(6, '0')}.${type}`;
+const fileName = (number: number, type: string): string => `${String(number).padStart(6, '0')}.${type}`;
 
 function nullIfMissing(error: NodeJS.ErrnoException): null {
   if (error.code === 'ENOENT') return null;
@@ -95,29 +98,48 @@ async function hasLostEdits(folder: string, manifest: Manifest): Promise<boolean
   return false;
 }
 
+interface CheckedTables {
+  readonly sound: string[];
+  /** One for each table that is not. */
+  readonly problems: string[];
+  /** For those of them that can be patched. */
+  readonly gaps: Map<string, Gap[]>;
+}
+
 async function checkTables(
   folder: string,
   present: readonly string[],
   manifest: Manifest | null,
-): Promise<{ sound: string[]; problems: string[] }> {
-  const found = { sound: [] as string[], problems: [] as string[] };
+): Promise<CheckedTables> {
+  const found: CheckedTables = { sound: [], problems: [], gaps: new Map() };
   const names = manifest ? [...manifest.tables.keys()].map((number) => fileName(number, 'ldb')) : present;
   for (const name of names) {
-    const problem = await tableProblem(join(folder, name), manifest?.tables.get(numberOf(name))?.bytes).catch(
+    const [path, bytes] = [join(folder, name), manifest?.tables.get(numberOf(name))?.bytes];
+    const problem = await tableProblem(path, bytes).catch(
       (error: NodeJS.ErrnoException) => nullIfMissing(error) ?? 'is missing',
     );
     if (problem === null) found.sound.push(name);
-    // A kill leaves such a table behind, with all that it would have held still in other files.
-    else if (manifest || problem !== unfinishedTable) found.problems.push(`the table ${name} ${problem}`);
+    // A kill leaves an unfinished table behind, with all that it would have held still in other files.
+    if (problem === null || (problem === unfinishedTable && !manifest)) continue;
+    found.problems.push(`the table ${name} ${problem}`);
+    const gaps = problem.startsWith(damagedTable) && patchTable(await readFile(path));
+    if (gaps) found.gaps.set(name, gaps);
   }
   return found;
+}
+
+function lossWith(tables: CheckedTables, ofJournals: Loss): Loss {
+  if (tables.gaps.size < tables.problems.length) return { kind: 'holes' };
+  const gaps = [...tables.gaps.values()].flat();
+  if (gaps.length === 0) return ofJournals;
+  return ofJournals.kind === 'none' ? { kind: 'gaps', gaps } : { kind: 'holes' };
 }
 
 async function inspectFrom(folder: string, root: Root): Promise<Inspection> {
   const witness = await readWitness(folder);
   const files = await listFiles(folder);
   if (root.current === null && witness === 'missing' && files.tables.length + files.journals.length === 0) {
-    const sound = { manifest: null, tables: [], journals: new Map<string, number>() };
+    const sound = { manifest: null, tables: [], patchable: [], journals: new Map<string, number>() };
     return { isNew: true, problems: [], remarks: [], loss: { kind: 'none' }, lastSequence: 0, sound };
   }
 
@@ -167,9 +189,14 @@ async function inspectFrom(folder: string, root: Root): Promise<Inspection> {
     isNew: false,
     problems,
     remarks,
-    loss: tables.problems.length > 0 ? { kind: 'holes' } : hasLostTail ? tail : { kind: 'none' },
+    loss: lossWith(tables, hasLostTail ? tail : { kind: 'none' }),
     lastSequence: Math.max(manifest?.lastSequence ?? 0, run.lastBatch ? reached : 0),
-    sound: { manifest: manifest?.name ?? null, tables: tables.sound, journals: run.wholeBytes },
+    sound: {
+      manifest: manifest?.name ?? null,
+      tables: tables.sound,
+      patchable: [...tables.gaps.keys()],
+      journals: run.wholeBytes,
+    },
   };
 }
 

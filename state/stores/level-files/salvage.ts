@@ -2,6 +2,7 @@ import { copyFile, link, mkdir, open, readdir, readFile, rm, writeFile } from 'n
 import { join } from 'node:path';
 import { ClassicLevel } from 'classic-level';
 import type { Inspection } from './inspect.js';
+import { patchTable } from './patch.js';
 
 const entriesPerBatch = 1000;
 const binary = { keyEncoding: 'buffer', valueEncoding: 'buffer' } as const;
@@ -11,6 +12,12 @@ async function copySoundFiles(from: string, to: string, { sound }: Inspection): 
   // A table is never written again, so a link to it is as good as a copy and takes no room.
   for (const name of sound.tables)
     await link(join(from, name), join(to, name)).catch(() => copyFile(join(from, name), join(to, name)));
+  for (const name of sound.patchable) {
+    const table = await readFile(join(from, name));
+    if (!patchTable(table))
+      throw new Error(`${join(from, name)} reads differently each time. The disk is failing.`);
+    await writeFile(join(to, name), table);
+  }
   for (const [name, bytes] of sound.journals)
     await writeFile(join(to, name), (await readFile(join(from, name))).subarray(0, bytes));
   if (sound.manifest === null) return;
@@ -39,7 +46,7 @@ export async function salvageLevel(from: string, to: string, inspection: Inspect
   for (const path of [to, loose]) await rm(path, { recursive: true, force: true });
   await mkdir(to, { recursive: true, mode: 0o700 });
   if (sound.manifest !== null && loss.kind !== 'holes') await copySoundFiles(from, to, inspection);
-  else if (sound.tables.length + sound.journals.size > 0) {
+  else if (sound.tables.length + sound.patchable.length + sound.journals.size > 0) {
     await copySoundFiles(from, loose, inspection);
     await repairInto(loose, to);
     await rm(loose, { recursive: true });

@@ -1,6 +1,6 @@
 import { Cursor } from './bytes.js';
 
-/** For a table's index, whose checksum has already been checked. */
+/** For a block whose checksum has already been checked. */
 export function uncompress(compressed: Buffer): Buffer {
   const input = new Cursor(compressed);
   const output = Buffer.alloc(input.varint());

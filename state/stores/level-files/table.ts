@@ -11,27 +11,47 @@ const magic = Buffer.from('57fb808b247547db', 'hex');
 /** Tables never change, so a process reads each once, however often its task is moved or reloaded. */
 const proved = new LRUCache<string, true>({ max: 20_000 });
 
-/** Takes a block's place from `handle`. Gives the block with its last byte, which says if it is compressed. */
-function checkedBlock(table: Buffer, handle: Cursor): Buffer {
-  const [offset, size] = [handle.varint(), handle.varint()];
-  const block = table.subarray(offset, offset + size + 1);
-  const crcAt = offset + size + 1;
-  if (crcAt + 4 <= table.length && table.readUInt32LE(crcAt) === maskedCrc(block)) return block;
-  throw new RangeError(`the block at byte ${offset} fails its checksum`);
+/** After a block come one byte, which says if it is compressed, and the checksum of both. */
+export interface BlockPlace {
+  readonly offset: number;
+  readonly size: number;
 }
 
-function checkListedBlocks(table: Buffer, stored: Buffer): void {
-  const list = stored.at(-1) === 0 ? stored.subarray(0, -1) : uncompress(stored.subarray(0, -1));
-  const restartCount = list.readUInt32LE(list.length - 4);
-  const entries = new Cursor(list.subarray(0, list.length - 4 * (restartCount + 1)));
+const placeFrom = (cursor: Cursor): BlockPlace => ({ offset: cursor.varint(), size: cursor.varint() });
+
+export function listsOf(table: Buffer): { filters: BlockPlace; index: BlockPlace } {
+  const footer = new Cursor(table.subarray(-footerBytes));
+  return { filters: placeFrom(footer), index: placeFrom(footer) };
+}
+
+export function isSound(table: Buffer, { offset, size }: BlockPlace): boolean {
+  const crcAt = offset + size + 1;
+  return crcAt + 4 <= table.length && table.readUInt32LE(crcAt) === maskedCrc(table.subarray(offset, crcAt));
+}
+
+function check(table: Buffer, place: BlockPlace): void {
+  if (!isSound(table, place)) throw new RangeError(`the block at byte ${place.offset} fails its checksum`);
+}
+
+/** `keyEnd` is what a key does not share with the one before, so all of the first. */
+export function* entriesIn(table: Buffer, place: BlockPlace): Generator<{ keyEnd: Buffer; value: Buffer }> {
+  check(table, place);
+  const stored = table.subarray(place.offset, place.offset + place.size);
+  const block = table[place.offset + place.size] === 0 ? stored : uncompress(stored);
+  const restartCount = block.readUInt32LE(block.length - 4);
+  const entries = new Cursor(block.subarray(0, restartCount === 0 ? 0 : -4 * (restartCount + 1)));
   while (!entries.isAtEnd) {
     const [, keyBytes, valueBytes] = [entries.varint(), entries.varint(), entries.varint()];
-    entries.take(keyBytes);
-    checkedBlock(table, new Cursor(entries.take(valueBytes)));
+    yield { keyEnd: entries.take(keyBytes), value: entries.take(valueBytes) };
   }
 }
 
+export function placesIn(table: Buffer, list: BlockPlace): BlockPlace[] {
+  return Array.from(entriesIn(table, list), ({ value }) => placeFrom(new Cursor(value)));
+}
+
 export const unfinishedTable = 'has no footer';
+export const damagedTable = 'is damaged';
 
 /** What is wrong with the table, in words that follow its name, or null. */
 export async function tableProblem(path: string, expectedBytes?: number): Promise<string | null> {
@@ -42,12 +62,11 @@ export async function tableProblem(path: string, expectedBytes?: number): Promis
   const table = await readFile(path);
   if (table.length < footerBytes || !table.subarray(-magic.length).equals(magic)) return unfinishedTable;
   try {
-    const footer = new Cursor(table.subarray(-footerBytes));
-    checkListedBlocks(table, checkedBlock(table, footer));
-    checkListedBlocks(table, checkedBlock(table, footer));
+    for (const list of Object.values(listsOf(table)))
+      for (const place of placesIn(table, list)) check(table, place);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    return `is damaged: ${error.message}`;
+    return `${damagedTable}: ${error.message}`;
   }
   proved.set(identity, true);
   return null;

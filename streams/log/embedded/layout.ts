@@ -66,6 +66,12 @@ export function chunkKey(prefix: string, end: PartitionEnd): string {
   return `${prefix}${sortable(end.nextOffset)}/${end.newestMs}/${end.writtenBytes}`;
 }
 
+/** Null unless it is a chunk's key. */
+export function placeOf(key: string): TopicPartition | null {
+  const [kind, topic = '', partition] = key.split('/');
+  return kind === 'chunk' ? { topic: decodeURIComponent(topic), partition: Number(partition) } : null;
+}
+
 export function endOf(key: string): PartitionEnd {
   const [nextOffset, newestMs, writtenBytes] = key.split('/').slice(3);
   return { nextOffset: Number(nextOffset), newestMs: Number(newestMs), writtenBytes: Number(writtenBytes) };
