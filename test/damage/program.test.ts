@@ -43,11 +43,11 @@ test('after a restart, a rider whose id is long and not ASCII has one ride, and 
 });
 
 test("a rider whose id is another's and one more character is not taken for that one", async () => {
-  const { url } = await serve(freshPath());
-  const shorter = 'a'.repeat(52);
-  expect([(await request(url, shorter)).status, (await request(url, `${shorter}王`)).status]).toEqual([
-    201, 201,
-  ]);
+  const [dataDir, shorter] = [freshPath(), 'a'.repeat(52)];
+  const first = await serve(dataDir);
+  expect((await request(first.url, shorter)).status).toBe(201);
+  await first.stop();
+  expect((await request((await serve(dataDir)).url, `${shorter}王`)).status).toBe(201);
 });
 
 const original = freshPath();
