@@ -2,6 +2,7 @@ import { mkdir, rm } from 'node:fs/promises';
 import { ClassicLevel } from 'classic-level';
 import { writeBatch } from './level-batch.js';
 import { inspectLevel } from './level-files/inspect.js';
+import { trustNewTables } from './level-files/table.js';
 import { type Change, DiskError, type LocalStore } from './local-store.js';
 
 /** A process holds dozens of these, so each gets a small share of memory. */
@@ -94,6 +95,7 @@ export class LevelLocalStore implements LocalStore {
   async close(): Promise<void> {
     await this.db.close();
     if (this.corrupt) await rm(this.directory, { recursive: true, force: true });
+    else trustNewTables(this.directory);
   }
 
   private async *drain(entries: AsyncIterable<[string, string]>): AsyncGenerator<[string, string]> {

@@ -1,6 +1,8 @@
 // A table is blocks that each end in a checksum, and a footer that locates the two blocks that list the rest.
 // LevelDB as classic-level runs it never checks those sums, and merging tables gives damage a good one.
-import { readFile, stat } from 'node:fs/promises';
+import { existsSync, readdirSync, type Stats, statSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { Cursor, maskedCrc } from './bytes.js';
 import { uncompress } from './snappy.js';
@@ -8,8 +10,19 @@ import { uncompress } from './snappy.js';
 const footerBytes = 48;
 const magic = Buffer.from('57fb808b247547db', 'hex');
 
-/** Tables never change, so a process reads each once, however often its task is moved or reloaded. */
-const proved = new LRUCache<string, true>({ max: 20_000 });
+/** Tables never change, so a process reads each once, however often its task is moved or reloaded. By path. */
+const trusted = new LRUCache<string, string>({ max: 20_000 });
+
+const identityOf = ({ ino, size, ctimeMs }: Stats): string => [ino, size, ctimeMs].join();
+
+/** For a database that this process has just closed: the tables that it wrote are as good as while it was open. */
+export function trustNewTables(folder: string): void {
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  for (const path of names.filter((name) => name.endsWith('.ldb')).map((name) => join(folder, name))) {
+    const stats = trusted.has(path) ? undefined : statSync(path, { throwIfNoEntry: false });
+    if (stats) trusted.set(path, identityOf(stats));
+  }
+}
 
 /** After a block come one byte, which says if it is compressed, and the checksum of both. */
 export interface BlockPlace {
@@ -55,10 +68,11 @@ export const damagedTable = 'is damaged';
 
 /** What is wrong with the table, in words that follow its name, or null. */
 export async function tableProblem(path: string, expectedBytes?: number): Promise<string | null> {
-  const { size, ino, ctimeMs } = await stat(path);
+  // A trip to the thread pool for each table would make a task's reload cost what its day of rides does.
+  const stats = statSync(path);
+  const { size } = stats;
   if (size !== (expectedBytes ?? size)) return `has ${size} bytes, not ${expectedBytes}`;
-  const identity = [path, ino, size, ctimeMs].join();
-  if (proved.get(identity)) return null;
+  if (trusted.get(path) === identityOf(stats)) return null;
   const table = await readFile(path);
   if (table.length < footerBytes || !table.subarray(-magic.length).equals(magic)) return unfinishedTable;
   try {
@@ -68,6 +82,6 @@ export async function tableProblem(path: string, expectedBytes?: number): Promis
     if (!(error instanceof RangeError)) throw error;
     return `${damagedTable}: ${error.message}`;
   }
-  proved.set(identity, true);
+  trusted.set(path, identityOf(stats));
   return null;
 }
