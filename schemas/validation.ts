@@ -1,8 +1,6 @@
 import type { Static, TSchema } from 'typebox';
-import { Value } from 'typebox/value';
+import { clipped, firstFault, fits, type SchemaError } from './faults.js';
 import { InputError } from './input-error.js';
-
-type SchemaError = ReturnType<typeof Value.Errors>[number];
 
 function pathOf(pointer: string, ...more: string[]): string {
   const steps = [...pointer.split('/').slice(1), ...more];
@@ -25,9 +23,13 @@ function describe(error: SchemaError): string {
   }
 }
 
-/** Gives the value back typed, or throws an `InputError` that names the key at fault. */
+/**
+ * Gives the value back typed, or throws an `InputError` that names the key at fault. A refusal costs
+ * no more than the largest value that the schema allows, however large this one is.
+ */
 export function validated<S extends TSchema>(schema: S, value: unknown, subject: string): Static<S> {
-  if (Value.Check(schema, value)) return value;
-  const [first] = Value.Errors(schema, value);
+  const kept = clipped(schema, value);
+  if (kept === value && fits(schema, value)) return value as Static<S>;
+  const first = firstFault(schema, kept);
   throw new InputError(`${subject}: ${first ? describe(first) : 'not valid'}.`);
 }

@@ -1,6 +1,5 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { type Static, type TObject, type TSchema, Type } from 'typebox';
-import { Compile } from 'typebox/compile';
 import { InputError } from '../../schemas/input-error.js';
 import type { Actor } from '../../schemas/types.generated.js';
 import { validated } from '../../schemas/validation.js';
@@ -51,11 +50,9 @@ const keySchema = Type.Object({
   'Idempotency-Key': text(255, 'Chosen by the client and sent again with every retry. Kept for 24 hours.'),
 });
 
-/** A compiled check for good input, and the slower search for the field at fault only when there is one. */
 function checker<S extends TSchema>(schema: S | undefined, subject: string): (value: unknown) => Static<S> {
   if (!schema) return () => ({}) as Static<S>;
-  const compiled = Compile(schema);
-  return (value) => (compiled.Check(value) ? value : validated(schema, value, subject));
+  return (value) => validated(schema, value, subject);
 }
 
 /** A query is all text, so numbers and lists are read from it. An empty parameter counts as left out. */
