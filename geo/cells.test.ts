@@ -7,7 +7,9 @@ import {
   cellOf,
   parentCell,
   shardOf,
+  reaches,
   shardsWithin,
+  surgeCellsAround,
   surgeCellOf,
   surgeCellsWithin,
 } from './cells.js';
@@ -61,5 +63,17 @@ test('surgeCellsWithin covers the circle and little else', () => {
         expect(distanceMeters(point, cellCenter(cell))).toBeLessThan(radiusMeters + 1700);
     }),
     { seed: 1 },
+  );
+});
+
+test('the cells around a circle that reach it are just those within it', () => {
+  fc.assert(
+    fc.property(points, fc.nat(25_000), (point, radiusMeters) => {
+      const reaching = surgeCellsAround(point, radiusMeters).filter((cell) =>
+        reaches(cell, point, radiusMeters),
+      );
+      expect(reaching).toEqual(surgeCellsWithin(point, radiusMeters));
+    }),
+    { seed: 1, numRuns: 40 },
   );
 });

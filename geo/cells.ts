@@ -12,6 +12,8 @@ import { distanceMeters, type Point } from './distance.js';
 
 const positionResolution = 9;
 export const surgeResolution = 7;
+/** A block holds 49 surge cells. */
+const blockResolution = 5;
 
 const hexDigits = '0123456789abcdef';
 const cellIdLength = 15;
@@ -70,11 +72,39 @@ export function surgeCellsWithin(point: Point, radiusMeters: number): string[] {
   return cellsReaching(point, radiusMeters, surgeResolution);
 }
 
+/**
+ * Those of `surgeCellsWithin` and some more, found without a look at each. Over a wide circle, ask these for
+ * what they hold, and keep what `reaches` it.
+ */
+export function surgeCellsAround(point: Point, radiusMeters: number): string[] {
+  const reachMeters = radiusMeters + spreadMeters(surgeResolution) + spreadMeters(blockResolution);
+  const isNear = (block: string): boolean =>
+    distanceMeters(point, outlines.memo(block).center) <= reachMeters;
+  return flood(shardOf(point, blockResolution), isNear).flatMap((block) =>
+    cellToChildren(block, surgeResolution),
+  );
+}
+
+/** Whether the cell has ground within the radius, or is just out of reach. */
+export function reaches(cell: string, point: Point, radiusMeters: number): boolean {
+  const outline = outlines.memo(cell);
+  const { center, resolution } = outline;
+  const meters = distanceMeters(point, center);
+  // One disc lies at the centre, so only cells on the rim need the others.
+  if (meters <= radiusMeters) return true;
+  if (meters > radiusMeters + spreadMeters(resolution)) return false;
+  const discResolution = Math.min(resolution + 2, positionResolution);
+  const discReachMeters = radiusMeters + spreadMeters(discResolution);
+  outline.discs ??= cellToChildren(cell, discResolution).map(cellCenter);
+  return outline.discs.some((disc) => distanceMeters(point, disc) <= discReachMeters);
+}
+
 /** A coarse cell's ground is that of its descendants: a ragged shape, covered here by small discs. */
 interface Outline {
   readonly center: Point;
-  readonly neighbours: readonly string[];
-  readonly discs: readonly Point[];
+  readonly resolution: number;
+  neighbours?: readonly string[];
+  discs?: readonly Point[];
 }
 
 const halosByRadius = new LRUCache<number, LRUCache<string, readonly string[]>>({
@@ -88,31 +118,29 @@ const distinctHalos = new LRUCache<string, readonly string[]>({
 });
 const outlines = new LRUCache<string, Outline>({
   max: 4096,
-  memoMethod: (cell) => ({
-    center: cellCenter(cell),
-    neighbours: gridDisk(cell, 1),
-    discs: cellToChildren(cell, discResolutionOf(getResolution(cell))).map(cellCenter),
-  }),
+  memoMethod: (cell) => ({ center: cellCenter(cell), resolution: getResolution(cell) }),
 });
 
-const discResolutionOf = (resolution: number): number => Math.min(resolution + 2, positionResolution);
+const spreads: number[] = [];
 
 /** How far a cell's ground lies from its centre: the largest cells are 10% over the mean, and descendants stick out by 5%. */
 export function spreadMeters(resolution: number): number {
-  return 1.2 * getHexagonEdgeLengthAvg(resolution, 'm');
+  return (spreads[resolution] ??= 1.2 * getHexagonEdgeLengthAvg(resolution, 'm'));
 }
 
 function cellsReaching(point: Point, radiusMeters: number, resolution: number): string[] {
-  const cellReachMeters = radiusMeters + spreadMeters(resolution);
-  const discReachMeters = radiusMeters + spreadMeters(discResolutionOf(resolution));
+  return flood(shardOf(point, resolution), (cell) => reaches(cell, point, radiusMeters));
+}
+
+/** The cells that pass the test and are joined to the first by others that do, sorted. */
+function flood(first: string, passes: (cell: string) => boolean): string[] {
   const reached: string[] = [];
-  const frontier = new Set([shardOf(point, resolution)]);
+  const frontier = new Set([first]);
   for (const cell of frontier) {
-    const { center, neighbours, discs } = outlines.memo(cell);
-    if (distanceMeters(point, center) > cellReachMeters) continue;
-    if (!discs.some((disc) => distanceMeters(point, disc) <= discReachMeters)) continue;
+    if (!passes(cell)) continue;
     reached.push(cell);
-    for (const neighbour of neighbours) frontier.add(neighbour);
+    const outline = outlines.memo(cell);
+    for (const neighbour of (outline.neighbours ??= gridDisk(cell, 1))) frontier.add(neighbour);
   }
   return reached.sort();
 }
