@@ -1,4 +1,6 @@
 import { Backoff, pause } from './backoff.js';
+import { wallClock } from './clock/clock.js';
+import { steadyMs } from './clock/machine.js';
 import { errorText } from './dead-letters.js';
 import { PositionLostError } from './log/errors.js';
 import type { Batch, Log, Membership, Position, Reader, TopicPartition } from './log/log.js';
@@ -27,6 +29,8 @@ export interface SinkOptions {
   readonly onAssigned?: () => void;
   /** How long a moved position may go unsaved. A crash repeats that much. */
   readonly saveEveryMs?: number;
+  /** The clock that stamps the log, by which lag is measured. */
+  readonly stampNow?: () => number;
 }
 
 export interface SinkStatus {
@@ -84,7 +88,8 @@ export class Sink {
   }
 
   get status(): SinkStatus {
-    const lagMs = this.oldestUnwrittenMs === null ? 0 : Math.max(0, Date.now() - this.oldestUnwrittenMs);
+    const { stampNow = wallClock.stampNow } = this.options;
+    const lagMs = this.oldestUnwrittenMs === null ? 0 : Math.max(0, stampNow() - this.oldestUnwrittenMs);
     return { group: this.options.group, lagMs, hasCaughtUp: this.hasCaughtUp, problem: this.problem };
   }
 
@@ -177,9 +182,9 @@ export class Sink {
   }
 
   private async save(positions: Map<string, Position>, everyMs: number): Promise<void> {
-    if (positions.size === 0 || Date.now() - this.savedAtMs < (this.unsaved ? everyMs : resaveMs)) return;
+    if (positions.size === 0 || steadyMs() - this.savedAtMs < (this.unsaved ? everyMs : resaveMs)) return;
     await this.options.log.savePositions(this.options.group, [...positions.values()]);
-    [this.savedAtMs, this.unsaved] = [Date.now(), false];
+    [this.savedAtMs, this.unsaved] = [steadyMs(), false];
   }
 
   private diagnose(error: unknown, positions: Map<string, Position>): void {

@@ -7,6 +7,7 @@ export class Ticker {
   private unread: { readonly key: string; readonly sentAtMs: number } | null = null;
   /** How far this machine's clock runs ahead of the log's, judged by the last tick. */
   private aheadMs = 0;
+  private judgedAtMs = 0;
   private notBeforeMs = 0;
 
   constructor(
@@ -18,7 +19,10 @@ export class Ticker {
 
   /** When, on this machine's clock, a tick is due for this deadline on the log's. */
   dueAtMs(deadlineMs: number): number {
-    return this.unread ? Infinity : Math.max(deadlineMs + this.aheadMs, this.notBeforeMs);
+    if (this.unread) return Infinity;
+    // Either clock may have been set since, so a long wait is not taken on the word of an old tick.
+    const lookAgainAtMs = Math.max(deadlineMs, this.judgedAtMs) + retryMs;
+    return Math.max(Math.min(deadlineMs + this.aheadMs, lookAgainAtMs), this.notBeforeMs);
   }
 
   async send(): Promise<void> {
@@ -37,6 +41,7 @@ export class Ticker {
     if (!this.unread || record.key !== this.unread.key) return;
     // A slow append looks like a log whose clock is ahead. That costs one early tick, which corrects it.
     this.aheadMs = this.unread.sentAtMs - record.timeMs;
+    this.judgedAtMs = this.unread.sentAtMs;
     this.unread = null;
   }
 }

@@ -33,7 +33,8 @@ export function isCompactionDue(partition: DiskPartition, logTimeMs: number): bo
   const { compacted, compactedAtMs } = partition.cleanup;
   const dirtyBytes = partition.newest.writtenBytes - compacted.writtenBytes;
   if (dirtyBytes >= Math.max(minDirtyBytes, partition.storedBytes / 2)) return true;
-  return partition.end > 0 && logTimeMs - compactedAtMs > tombstoneRetentionMs;
+  // The last time may be from a clock that was far ahead.
+  return partition.end > 0 && Math.abs(logTimeMs - compactedAtMs) > tombstoneRetentionMs;
 }
 
 /** Rewrites the partition from its start, a page at a time. Stopping between pages loses nothing. */

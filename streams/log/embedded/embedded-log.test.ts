@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { logContract, patience, readToEnd, record, texts } from '../../../test/contracts/log.js';
 import { scratchPaths } from '../../../test/contracts/scratch.js';
+import { FakeMachine } from '../../../test/support/fake-machine.js';
 import { PositionLostError } from '../errors.js';
 import type { TopicSpec } from '../log.js';
 import { MemoryLog } from '../memory/memory-log.js';
@@ -220,4 +221,48 @@ test.each([
   await level.close();
   await expect(openEmbeddedLog({ directory })).rejects.toThrow(message);
   await expect(openEmbeddedLog({ directory })).rejects.toThrow(message);
+});
+
+test.each([
+  ['while it runs', null],
+  ['at a restart', (machine: FakeMachine) => void (machine.trueMs += 5000)],
+  ['at a reboot', (machine: FakeMachine) => machine.reboot(5000)],
+])('a wall clock 405 days ahead %s stamps nothing and drops nothing', async (_when, whileStopped) => {
+  const machine = new FakeMachine();
+  const options = { directory: newDirectory(), machine, sync: false };
+  let log = await openEmbeddedLog(options);
+  onTestFinished(() => log.close());
+  await log.ensureTopics(topics);
+  await log.append([record('events', 0, 'before')]);
+  machine.wallErrorMs = 405 * dayMs;
+  if (whileStopped) {
+    await log.close();
+    whileStopped(machine);
+    log = await openEmbeddedLog(options);
+  }
+  await log.append([record('events', 0, 'during')]);
+  await log.cleanUp();
+  const records = await readToEnd(log, 'events');
+  expect(texts(records)).toEqual(['before', 'during']);
+  expect(records[1].timeMs).toBeLessThanOrEqual(machine.trueMs);
+});
+
+test('a log that was stamped far ahead goes on from there, and keeps what the wall clock calls recent', async () => {
+  const machine = new FakeMachine();
+  const directory = newDirectory();
+  let nowMs = machine.trueMs;
+  let log = await openEmbeddedLog({ directory, now: () => nowMs });
+  onTestFinished(() => log.close());
+  await log.ensureTopics(topics);
+  await log.append([record('events', 0, 'before')]);
+  nowMs += 405 * dayMs;
+  await log.append([record('events', 0, 'during')]);
+  await log.close();
+
+  log = await openEmbeddedLog({ directory, machine });
+  machine.trueMs += 1000;
+  await log.append([record('events', 0, 'after')]);
+  await log.cleanUp();
+  const times = (await readToEnd(log, 'events')).map(({ timeMs }) => timeMs - nowMs);
+  expect(times).toEqual([-405 * dayMs, 0, 1000]);
 });

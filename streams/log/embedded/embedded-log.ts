@@ -1,3 +1,5 @@
+import { type ClockNote, EmbeddedClock } from '../../clock/embedded-clock.js';
+import { type MachineClocks, thisMachine } from '../../clock/machine.js';
 import { silentLogger, type Logger } from '../../logger.js';
 import { LocalLog } from '../local/local-log.js';
 import type { NewRecord, Position, TopicSpec } from '../log.js';
@@ -14,7 +16,9 @@ export { LogInUseError } from './database.js';
 export interface EmbeddedLogOptions {
   /** A folder for the log alone. It is made if it is missing. */
   readonly directory: string;
+  /** Stamps records just as it says, for a simulation. Otherwise the log keeps a clock of its own. */
   readonly now?: () => number;
+  readonly machine?: MachineClocks;
   /** With false, a write survives the death of the process but not of the machine. */
   readonly sync?: boolean;
   /** The oldest records go once the log holds more than this, before compression. 10 GB by default. */
@@ -22,6 +26,8 @@ export interface EmbeddedLogOptions {
   readonly logger?: Logger;
 }
 
+const clockKey = 'clock';
+const clockNoteEveryMs = 10_000;
 const tailCacheBytes = 32 << 20;
 const cleanupIntervalMs = 30_000;
 /** Giving space back makes LevelDB rewrite tables, so it waits for this much, or for an hour. */
@@ -44,7 +50,10 @@ export async function openEmbeddedLog(options: EmbeddedLogOptions): Promise<Embe
 export class EmbeddedLog extends LocalLog<DiskPartition> {
   private readonly cache = new TailCache(tailCacheBytes);
   private readonly commits: GroupCommit;
-  private readonly now: () => number;
+  private readonly givenNow: (() => number) | undefined;
+  private readonly machine: MachineClocks;
+  private ownClock: EmbeddedClock | undefined;
+  private clockNotedAtMs = -Infinity;
   private readonly maxBytes: number;
   private readonly logger: Logger;
   private readonly timer = setInterval(() => this.cleanUpInBackground(), cleanupIntervalMs).unref();
@@ -53,13 +62,24 @@ export class EmbeddedLog extends LocalLog<DiskPartition> {
 
   constructor(
     private readonly database: Database,
-    { now = Date.now, maxBytes = 10e9, logger = silentLogger }: EmbeddedLogOptions,
+    { now, machine = thisMachine, maxBytes = 10e9, logger = silentLogger }: EmbeddedLogOptions,
   ) {
     super();
-    this.now = now;
+    this.givenNow = now;
+    this.machine = machine;
     this.maxBytes = maxBytes;
     this.logger = logger;
-    this.commits = new GroupCommit({ database, now, logger, reload: () => this.load() });
+    this.commits = new GroupCommit({
+      database,
+      now: now ?? (() => this.clock.now()),
+      logger,
+      reload: () => this.load(),
+    });
+  }
+
+  get clock(): EmbeddedClock {
+    if (!this.ownClock) throw new Error('The log has not been loaded.');
+    return this.ownClock;
   }
 
   /** What counts against `maxBytes`. */
@@ -73,6 +93,14 @@ export class EmbeddedLog extends LocalLog<DiskPartition> {
     for (const [group, position] of await this.database.allJson<[string, Position]>(under(positionsPrefix))) {
       this.rememberPositions(group, [position]);
     }
+    const note = await this.database.getJson<ClockNote>(clockKey);
+    this.ownClock ??= new EmbeddedClock(this.machine, { newestMs: this.newestMs(), note });
+  }
+
+  /** Takes the wall clock's word at once, and resolves when a restart would remember that. */
+  async followWall(): Promise<void> {
+    this.clock.followWall();
+    await this.apply(this.clockNote());
   }
 
   override async ensureTopics(specs: readonly TopicSpec[]): Promise<void> {
@@ -112,7 +140,19 @@ export class EmbeddedLog extends LocalLog<DiskPartition> {
   }
 
   protected write(records: ReadonlyMap<DiskPartition, NewRecord[]>): Promise<Position[]> {
-    return this.commits.submit(records);
+    const isNoteDue = !this.givenNow && this.clock.now() - this.clockNotedAtMs >= clockNoteEveryMs;
+    return this.commits.submit(records, isNoteDue ? this.clockNote() : []);
+  }
+
+  private clockNote(): DatabaseChange[] {
+    this.clockNotedAtMs = this.clock.now();
+    return [putJson(clockKey, this.clock.note())];
+  }
+
+  /** Null if the log has never had a record. */
+  private newestMs(): number | null {
+    const written = this.allPartitions().filter(({ end }) => end > 0);
+    return written.length > 0 ? Math.max(...written.map(({ newest }) => newest.newestMs)) : null;
   }
 
   private async apply(changes: DatabaseChange[]): Promise<void> {
@@ -129,7 +169,7 @@ export class EmbeddedLog extends LocalLog<DiskPartition> {
 
   private async compactAndDrop(): Promise<void> {
     const partitions = this.allPartitions();
-    const logTimeMs = Math.min(this.now(), Math.max(...partitions.map(({ newest }) => newest.newestMs)));
+    const logTimeMs = Math.min(this.givenNow?.() ?? this.clock.certainMs(), this.newestMs() ?? 0);
     const context: CleanupContext = {
       database: this.database,
       logTimeMs,
