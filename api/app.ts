@@ -6,6 +6,7 @@ import { addGuard } from './http/guard.js';
 import { addOpenApi } from './http/openapi.js';
 import { addProbeRoutes, type ProbeOptions } from './probes.js';
 import { addAdministrationRoutes } from './routes/administration.js';
+import { addClockRoutes } from './routes/clock.js';
 import { addDriverRoutes } from './routes/drivers.js';
 import { addHeartbeatRoutes } from './routes/heartbeats.js';
 import { addMapRoutes } from './routes/map.js';
@@ -30,6 +31,7 @@ const routeGroups = [
   addHeartbeatRoutes,
   addMapRoutes,
   addAdministrationRoutes,
+  addClockRoutes,
   addSocketRoutes,
 ];
 

@@ -13,6 +13,8 @@ export interface ProbeOptions extends Pick<ApiConfig, 'auth' | 'http' | 'limits'
   readonly metrics: Registry;
   /** Why the process is not ready. Empty when it is. */
   readonly readiness: () => readonly string[];
+  /** What is wrong without standing in the way of readiness. */
+  readonly warnings?: () => readonly string[];
   /** Metrics are served on another port, and so not on this one. */
   readonly hasMetricsPort?: boolean;
   /** This is that port, where they need no token. */
@@ -32,7 +34,7 @@ export interface ProbeServer {
 const closePatienceMs = 2000;
 
 export function addProbeRoutes(app: FastifyInstance, options: ProbeOptions): void {
-  const { metrics, readiness, hasMetricsPort, isMetricsPort } = options;
+  const { metrics, readiness, warnings: warningsNow, hasMetricsPort, isMetricsPort } = options;
   const tags = ['Health'];
   const config = { isProbe: true };
   const ok = { description: 'Yes', ...Type.Object({ status: Type.String() }) };
@@ -47,10 +49,16 @@ export function addProbeRoutes(app: FastifyInstance, options: ProbeOptions): voi
   app.get('/healthz', { config, schema: health }, async () => ({ status: 'ok' }));
 
   const ready = { operationId: 'getReadiness', summary: 'Whether its roles run', tags };
-  app.get('/readyz', { config, schema: { ...ready, response: { 200: ok, 503: unready } } }, async () => {
-    const problems = readiness();
-    if (problems.length > 0) throw new Problem('unavailable', `Not ready: ${problems.join('; ')}`);
-    return { status: 'ready' };
+  const warned = Type.Array(Type.String(), { description: 'What is wrong, though calls are being served.' });
+  const isReady = {
+    description: 'Yes',
+    ...Type.Object({ status: Type.String(), warnings: Type.Optional(warned) }),
+  };
+  app.get('/readyz', { config, schema: { ...ready, response: { 200: isReady, 503: unready } } }, async () => {
+    const [problems, warnings] = [readiness(), warningsNow?.() ?? []];
+    if (problems.length > 0)
+      throw new Problem('unavailable', `Not ready: ${[...problems, ...warnings].join('; ')}`);
+    return { status: 'ready', ...(warnings.length > 0 && { warnings }) };
   });
 
   if (hasMetricsPort && !isMetricsPort) return;

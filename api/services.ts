@@ -1,5 +1,6 @@
 import type { Registry } from 'prom-client';
 import type { HistoryView, LiveView } from '../state/views/views.js';
+import { wallClock } from '../streams/clock/clock.js';
 import { HeartbeatBuffer } from './heartbeats/buffer.js';
 import { Admission } from './limits/admission.js';
 import { InboxLags } from './limits/inbox-lag.js';
@@ -19,10 +20,14 @@ export interface ServiceOptions extends ApiConfig, ReaderAccess {
   readonly history: HistoryView;
   readonly quoter: Quoter;
   readonly metrics: Registry;
+  /** The log's time. By default the wall clock's. */
+  readonly now?: () => number;
+  /** Moves the log's time forward to the wall clock's, where it is this machine that keeps it. */
+  readonly followWall?: () => Promise<void>;
 }
 
 /** What routes and sockets work with. */
-export interface Services extends SessionServices {
+export interface Services extends SessionServices, Pick<ServiceOptions, 'followWall'> {
   readonly quoter: Quoter;
   readonly lags: InboxLags;
   readonly admission: Admission;
@@ -32,6 +37,7 @@ export interface Services extends SessionServices {
 
 export function createServices(options: ServiceOptions): Services {
   const { log, codec, partitions, shardResolution, logger, live, history, quoter } = options;
+  const { now = wallClock.now, followWall } = options;
   const access = { log, codec, partitions, shardResolution, logger };
   const limits: Limits = withDefaults(limitsSchema, options.limits);
   const metrics = new ApiMetrics(options.metrics);
@@ -39,6 +45,8 @@ export function createServices(options: ServiceOptions): Services {
   const recent = new Recent();
   return {
     access,
+    now,
+    followWall,
     limits,
     metrics,
     quoter,
@@ -46,7 +54,7 @@ export function createServices(options: ServiceOptions): Services {
     recent,
     markets: new Markets(options, metrics),
     admission: new Admission(access, lags, limits, metrics),
-    commands: new Commands(access, lags, recent, limits, metrics),
+    commands: new Commands(access, lags, recent, limits, metrics, now),
     heartbeats: new HeartbeatBuffer(access, lags, limits.bufferedHeartbeats, metrics),
     reads: new Reads(live, history, recent),
     hub: new Hub(access, limits, metrics),

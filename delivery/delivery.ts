@@ -14,6 +14,8 @@ export interface DeliveryOptions extends Pick<DestinationContext, 'log' | 'codec
   readonly metrics: Registry;
   /** How long before its first start a new destination begins. */
   readonly lookBackMs: number;
+  /** The clock that stamps the log. */
+  readonly stampNow: () => number;
 }
 
 export interface RunningDelivery {
@@ -60,15 +62,16 @@ async function monitor(
 
 /** Resolves once every destination's beginning is fixed in the log. It waits for no queue and no receiver. */
 export async function runDelivery(options: DeliveryOptions): Promise<RunningDelivery> {
-  const { log, codec, logger, store, lookBackMs } = options;
-  const metrics = new DeliveryMetrics(options.metrics);
+  const { log, codec, logger, store, lookBackMs, stampNow } = options;
+  const metrics = new DeliveryMetrics(options.metrics, stampNow);
+  const beginAt = lookBackMs > 0 ? stampNow() - lookBackMs : 'end';
   const started = await Promise.allSettled(
     options.destinations.map(async (destination) => {
       const queue = await store.open(
         destination.name,
         destination.tuning.timeoutSeconds * 1000 + leaseMarginMs,
       );
-      return DestinationRunner.start({ log, codec, logger, destination, queue }, metrics, lookBackMs);
+      return DestinationRunner.start({ log, codec, logger, destination, queue }, metrics, beginAt);
     }),
   );
   const runners = valuesOf(started);

@@ -26,11 +26,11 @@ export class DestinationRunner {
   static async start(
     parts: DestinationContext,
     metrics: DeliveryMetrics,
-    lookBackMs: number,
+    beginAt: number | 'end',
   ): Promise<DestinationRunner> {
     const { log, destination } = parts;
     const restartPoints = new RestartPoints(log, destination);
-    await restartPoints.pin(lookBackMs);
+    await restartPoints.pin(beginAt);
     const workers = new Workers(parts, (verdict, job) => metrics.attempted(destination.name, verdict, job));
     const intake = new Intake(parts, restartPoints, () => workers.wake());
     try {

@@ -26,15 +26,15 @@ function refuseSharedNames({ webhooks = [] }: DeliveryConfig): void {
 /** Checks the configuration and reads its keys. It calls no outside service. */
 export async function openDestinations(
   config: DeliveryConfig,
-  { log, codec }: { readonly log: Log; readonly codec: Codec },
+  { log, codec, now }: { readonly log: Log; readonly codec: Codec; readonly now: () => number },
   logger: Logger,
 ): Promise<Destination[]> {
   refuseSharedNames(config);
   const { webhooks = [], push: { apns, fcm } = {}, delivery } = config;
   const all = webhooks.map((hook) => webhookDestination(hook, tuningOf(delivery, hook.delivery), logger));
   const tokens = new DeviceTokens(log, codec);
-  if (apns) all.push(pushDestination(await openApns(apns), tokens, tuningOf(delivery, apns.delivery)));
-  if (fcm) all.push(pushDestination(await openFcm(fcm), tokens, tuningOf(delivery, fcm.delivery)));
+  if (apns) all.push(pushDestination(await openApns(apns), tokens, tuningOf(delivery, apns.delivery), now));
+  if (fcm) all.push(pushDestination(await openFcm(fcm), tokens, tuningOf(delivery, fcm.delivery), now));
   // Read ahead, so that the first offer does not wait. It will try again if this fails.
   if (apns || fcm) tokens.refresh().catch(() => undefined);
   return all;

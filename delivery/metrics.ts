@@ -17,7 +17,10 @@ export class DeliveryMetrics {
   private readonly attempts: Counter;
   private readonly delay: Histogram;
 
-  constructor(registry: Registry) {
+  constructor(
+    registry: Registry,
+    private readonly stampNow: () => number,
+  ) {
     const common = { registers: [registry], labelNames: ['destination'] };
     const counter = (name: string, help: string): Counter =>
       new Counter({ ...common, name: `${prefix}${name}_total`, help });
@@ -56,7 +59,7 @@ export class DeliveryMetrics {
   attempted(destination: string, { kind }: AttemptResult, job: DeliveryJob): void {
     this.attempts.inc({ destination, result: kind });
     if (kind === 'delivered')
-      this.delay.observe({ destination }, Math.max(0, Date.now() - job.timeMs) / 1000);
+      this.delay.observe({ destination }, Math.max(0, this.stampNow() - job.timeMs) / 1000);
   }
 
   /** In one step, so that every scrape balances. */
@@ -72,6 +75,6 @@ export class DeliveryMetrics {
     }
     this.levels.pending.set(labels, report.accounts.pending);
     this.levels.depth.set(labels, report.queueDepth);
-    this.levels.oldest.set(labels, oldestPendingSeconds(report) ?? 0);
+    this.levels.oldest.set(labels, oldestPendingSeconds(report, this.stampNow()) ?? 0);
   }
 }

@@ -27,13 +27,12 @@ export class RestartPoints {
   }
 
   /** Fixes where a new destination begins. It needs no queue, so nothing is missed while that is away. */
-  async pin(lookBackMs: number): Promise<void> {
+  async pin(beginAt: number | 'end'): Promise<void> {
     const known = new Set((await this.load()).map(partitionName));
     const partitions = await partitionsOf(this.log, topicsOf(this.destination));
     const fresh = partitions.filter((each) => !known.has(partitionName(each)));
     if (fresh.length === 0) return;
-    const now = lookBackMs > 0 ? Date.now() - lookBackMs : 'end';
-    const where = this.destination.startFrom === 'oldest' ? 'start' : now;
+    const where = this.destination.startFrom === 'oldest' ? 'start' : beginAt;
     await this.log.savePositions(this.group, await positionsAt(this.log, fresh, where));
   }
 

@@ -27,7 +27,7 @@ export async function statusOf(log: Log, report: DestinationReport): Promise<Des
     isBalanced: consumed === delivered + skipped + deadLettered + pending,
     queueDepth,
     unreadOffsets: await unreadOffsets(log, report),
-    oldestPendingSeconds: oldestPendingSeconds(report),
+    oldestPendingSeconds: oldestPendingSeconds(report, Date.now()),
     breaker,
     isPaused,
     problem,

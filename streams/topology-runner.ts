@@ -1,3 +1,4 @@
+import type { PacedTask } from './clock/pacer.js';
 import type { Membership, TopicPartition } from './log/log.js';
 import { TaskLoop, type TaskLoopOptions, type TaskStatus } from './task-loop.js';
 
@@ -22,6 +23,13 @@ export class TopologyRunner {
 
   get tasks(): TaskStatus[] {
     return [...this.loops.values()].map((loop) => loop.status);
+  }
+
+  get clocks(): PacedTask[] {
+    const topic = this.options.topology.inbox.name;
+    return this.tasks.flatMap(({ partition, clockMs }) =>
+      clockMs === null ? [] : { inbox: { topic, partition }, clockMs },
+    );
   }
 
   /** Why it is not ready, or null if every task of its share is running. */

@@ -41,7 +41,7 @@ export class HeartbeatQueue {
   }
 
   async flush(): Promise<void> {
-    if (this.isPosting || Date.now() < this.notBeforeMs) return;
+    if (this.isPosting || performance.now() < this.notBeforeMs) return;
     this.isPosting = true;
     while (this.waiting.length > 0) {
       const batch = this.waiting;
@@ -52,7 +52,7 @@ export class HeartbeatQueue {
       } catch (error) {
         if (hasCode(error, 'invalid-request', 'too-large', 'forbidden')) this.routes.onError(error);
         else this.keep(batch);
-        if (error instanceof HailstreamError) this.notBeforeMs = Date.now() + error.retryAfterMs;
+        if (error instanceof HailstreamError) this.notBeforeMs = performance.now() + error.retryAfterMs;
         break;
       }
     }

@@ -78,7 +78,7 @@ export class Http {
 
   async call<T>(method: string, path: string, call: CallOptions = {}): Promise<T> {
     const { retryForMs = defaults.retryForMs, token } = this.options;
-    const giveUpAtMs = Date.now() + (call.once ? 0 : retryForMs);
+    const giveUpAtMs = performance.now() + (call.once ? 0 : retryForMs);
     // Written out once, so that a repeat has the same body even if the caller's object changes.
     const body = call.body && JSON.stringify(call.body);
     let mayRenewToken = typeof token !== 'string';
@@ -93,7 +93,7 @@ export class Http {
         if (!(error instanceof HailstreamError)) throw error;
         const waitMs = error.retryAfterMs + backoffMs(failures);
         const mayPass = error.code === 'unreachable' || passingStatuses.includes(error.status ?? 0);
-        if (!mayPass || Date.now() + waitMs >= giveUpAtMs) throw error;
+        if (!mayPass || performance.now() + waitMs >= giveUpAtMs) throw error;
         await this.pause(waitMs);
       }
     }

@@ -75,7 +75,7 @@ export class LastingSocket {
 
   /** Gives up the present socket and dials again. */
   replace(): void {
-    const wasSteady = Date.now() - (this.openedAtMs ?? Infinity) >= steadyAfterMs;
+    const wasSteady = performance.now() - (this.openedAtMs ?? Infinity) >= steadyAfterMs;
     this.failures = wasSteady ? 1 : this.failures + 1;
     this.close();
     this.redial = setTimeout(() => this.open(), backoffMs(this.failures));
@@ -101,7 +101,7 @@ export class LastingSocket {
     socket.onclose = () => this.replace();
     socket.onmessage = ({ data }) => this.receive(parse(data));
     socket.onopen = () => {
-      this.openedAtMs = Date.now();
+      this.openedAtMs = performance.now();
       this.probeWhenSilent();
       this.handlers.onOpen();
     };

@@ -1,5 +1,6 @@
 import { topics } from '../../schemas/topics.js';
 import type { Heartbeat } from '../../schemas/types.generated.js';
+import { steadyMs } from '../../streams/clock/machine.js';
 import type { NewRecord } from '../../streams/log/log.js';
 import type { InboxLag, InboxLags } from '../limits/inbox-lag.js';
 import type { LogAccess } from '../log/access.js';
@@ -95,7 +96,7 @@ export class HeartbeatBuffer {
       const frame = { type: 'HeartbeatFrame', items: pending.items.slice(at, at + maxFrameItems) };
       frames.push({ topic, partition, key: null, value: this.access.codec.encode(frame) });
     }
-    if (frames.length > 0) pending.lag.sent(Date.now());
+    if (frames.length > 0) pending.lag.sent(steadyMs());
     pending.items = [];
     return frames;
   }

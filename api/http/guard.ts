@@ -1,4 +1,5 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { steadyMs } from '../../streams/clock/machine.js';
 import type { Role } from '../auth/tokens.js';
 import type { Caller, TokenVerifier } from '../auth/verifier.js';
 import { TokenBuckets } from '../limits/token-bucket.js';
@@ -55,7 +56,7 @@ export function addGuard(
   };
 
   function count(limit: keyof typeof buckets, key: string): void {
-    const retryAfterMs = buckets[limit].take(key, Date.now());
+    const retryAfterMs = buckets[limit].take(key, steadyMs());
     if (retryAfterMs === 0) return;
     onLimited(limit);
     const who = limit === 'address' ? 'Without a valid token, one address' : `One ${limit}`;

@@ -3,6 +3,7 @@ import { partitionOfKey } from '../../schemas/partitioning.js';
 import type { Market } from '../../schemas/settings.js';
 import { topics } from '../../schemas/topics.js';
 import type { Point } from '../../schemas/types.generated.js';
+import { steadyMs } from '../../streams/clock/machine.js';
 import type { LogAccess } from '../log/access.js';
 import type { ApiMetrics } from '../metrics.js';
 import type { Limits } from '../options.js';
@@ -65,7 +66,7 @@ export class Admission {
   }
 
   admitQuote(applicant: Applicant): void {
-    const delayMs = this.turnstileOf(applicant.market).delayMs(Date.now());
+    const delayMs = this.turnstileOf(applicant.market).delayMs(steadyMs());
     if (delayMs >= this.limits.shedRequestsLagMs) throw this.shed('quote', 'market-queue');
     this.shedIfLagging('quote', applicant, surgeCellOf(applicant.pickup));
   }
@@ -73,7 +74,7 @@ export class Admission {
   admitRequest(applicant: Applicant): void {
     const { market } = applicant;
     const cell = surgeCellOf(applicant.pickup);
-    const nowMs = Date.now();
+    const nowMs = steadyMs();
     // The cell first, so that calls refused there do not use up the rest of the market's share.
     this.limit('cell', market, this.byCell.take(cell, nowMs));
     this.limit('market', market, this.byMarket.take(market.id, nowMs));
@@ -87,7 +88,7 @@ export class Admission {
 
   /** Runs `send` when it is an admitted request's turn in its market. */
   async inTurn<T>(market: Market, send: () => Promise<T>): Promise<T> {
-    if ((this.lastMarketId ?? market.id) !== market.id) this.sharedUntilMs = Date.now() + marketStaysActiveMs;
+    if ((this.lastMarketId ?? market.id) !== market.id) this.sharedUntilMs = steadyMs() + marketStaysActiveMs;
     this.lastMarketId = market.id;
     const turnstile = this.turnstileOf(market);
     if (!(await turnstile.enter())) throw this.shed('request', 'market-queue');
@@ -108,7 +109,7 @@ export class Admission {
 
   private shedIfLagging(kind: 'quote' | 'request', { riderId }: Applicant, cell: string): void {
     const { lags, layout } = this;
-    const nowMs = Date.now();
+    const nowMs = steadyMs();
     const rides = lags.of(topics.ridesInbox.name, partitionOfKey(riderId, layout.partitions));
     const cells = cellsLagOf(lags, cell, layout);
     if (!cells.admits(kind, nowMs) || !rides.admits(kind, nowMs)) throw this.shed(kind, 'lag');
@@ -123,13 +124,13 @@ export class Admission {
   private turnstileOf({ id }: Market): Turnstile {
     let turnstile = this.turnstiles.get(id);
     if (!turnstile) {
-      const isShared = (): boolean => Date.now() < this.sharedUntilMs;
+      const isShared = (): boolean => steadyMs() < this.sharedUntilMs;
       turnstile = new Turnstile(
         this.limits.marketRequestsInFlight,
         maxQueueWaitMs,
         // Counting turns keeps the loop spinning, which would hide its idle time from the governor.
         () => entriesPerTurn[isShared() && !this.governor.isCrowded ? 'fewest' : 'most'],
-        () => (isShared() ? this.governor.take(id, Date.now()) : 0),
+        () => (isShared() ? this.governor.take(id, steadyMs()) : 0),
       );
       this.turnstiles.set(id, turnstile);
     }

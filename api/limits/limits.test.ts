@@ -5,6 +5,9 @@ import { InboxLag } from './inbox-lag.js';
 import { TokenBucket } from './token-bucket.js';
 import { Turnstile } from './turnstile.js';
 
+// Tests move the steady clock by setting the system's.
+vi.mock('../../streams/clock/machine.js', () => ({ steadyMs: () => Date.now() }));
+
 const t0 = 1_000_000;
 
 afterEach(() => void vi.useRealTimers());

@@ -1,3 +1,5 @@
+import { steadyMs } from '../../streams/clock/machine.js';
+
 interface Waiter {
   readonly sinceMs: number;
   readonly resume: (isAdmitted: boolean) => void;
@@ -50,7 +52,7 @@ export class Turnstile {
   /** After true, the caller must `leave`. */
   enter(): Promise<boolean> {
     return new Promise((resume) => {
-      this.waiting.push({ sinceMs: Date.now(), resume });
+      this.waiting.push({ sinceMs: steadyMs(), resume });
       this.advance();
     });
   }
@@ -61,7 +63,7 @@ export class Turnstile {
   }
 
   private advance(): void {
-    const nowMs = Date.now();
+    const nowMs = steadyMs();
     const mayOwe = Math.max(1, this.entriesPerTurn());
     while (this.delayMs(nowMs) > this.patienceMs) {
       this.turnedAwayAtMs = nowMs;

@@ -1,6 +1,7 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import { type TopicDefinition, topics } from '../../schemas/topics.js';
 import type { DriversMessage, Reply, ReplyAddress, RidesMessage } from '../../schemas/types.generated.js';
+import { steadyMs } from '../../streams/clock/machine.js';
 import type { Batch, TopicPartition } from '../../streams/log/log.js';
 import type { InboxLags } from '../limits/inbox-lag.js';
 import type { ApiMetrics } from '../metrics.js';
@@ -28,6 +29,7 @@ export class Commands {
     private readonly recent: Recent,
     private readonly limits: Limits,
     private readonly metrics: ApiMetrics,
+    private readonly now: () => number,
   ) {
     this.replies = { topic: topics.replies.name, partition: randomInt(reading.partitions) };
   }
@@ -43,11 +45,11 @@ export class Commands {
   async receive({ records }: Batch): Promise<void> {
     const ours = records.filter(({ key }) => key?.startsWith(this.idPrefix));
     await handleEach(this.reading, topics.replies, ours, (reply) => {
-      const [, inbox = '', partition, sentAtMs] = reply.commandId.split('/');
-      const nowMs = Date.now();
+      const [, inbox = '', partition, sentAtMs, logTimeMs] = reply.commandId.split('/');
+      const nowMs = steadyMs();
       this.lags.of(inbox, Number(partition)).answered(nowMs - Number(sentAtMs), nowMs);
       if (reply.ride) this.recent.noteRide(reply.ride);
-      if (reply.driver) this.recent.noteDriver(reply.driver, Number(sentAtMs));
+      if (reply.driver) this.recent.noteDriver(reply.driver, Number(logTimeMs));
       this.waiting.get(reply.commandId)?.(reply);
     });
   }
@@ -57,14 +59,14 @@ export class Commands {
     addressed: (reply: ReplyAddress | null) => M,
   ): Promise<Reply> {
     const { log, codec, partitions } = this.reading;
-    const nowMs = Date.now();
+    const nowMs = steadyMs();
     const partition = inbox.partitionOf(addressed(null), partitions);
     const lag = this.lags.of(inbox.name, partition);
     if (this.waiting.size >= this.limits.commandsInFlight) throw this.shed('in-flight');
     if (!lag.admits('command', nowMs)) throw this.shed('lag');
 
     // The id says where and when it was sent, so that a reply which nobody awaits any longer still shows the lag.
-    const commandId = `${this.idPrefix}${inbox.name}/${partition}/${nowMs}/${this.sent++}`;
+    const commandId = `${this.idPrefix}${inbox.name}/${partition}/${nowMs}/${this.now()}/${this.sent++}`;
     const record = codec.record(
       inbox,
       addressed({ commandId, partition: this.replies.partition }),

@@ -1,5 +1,6 @@
 // What a replica learns from the log, other than replies.
 import { topics } from '../../schemas/topics.js';
+import { steadyMs } from '../../streams/clock/machine.js';
 import type { Batch, Position } from '../../streams/log/log.js';
 import { partitionsOf, positionsAt, readRange } from '../../streams/reading.js';
 import { cellsLagOf } from '../limits/admission.js';
@@ -33,7 +34,7 @@ async function applyEvents(services: Services, { topic, records }: Batch): Promi
       });
     case surgeOutputs.name:
       return handleEach(access, surgeOutputs, records.slice(-1), ({ cell, at }, { timeMs }) => {
-        cellsLagOf(lags, cell, access).answered(timeMs - at, Date.now());
+        cellsLagOf(lags, cell, access).answered(timeMs - at, steadyMs());
       });
     case erasures.name:
       return handleEach(access, erasures, records, (erasure) => recent.noteErasure(erasure));
@@ -48,7 +49,7 @@ async function applyHeartbeats(
   { partition, records }: Batch,
 ): Promise<void> {
   await handleEach(access, heartbeats, records.slice(-1), ({ at }, { timeMs }) => {
-    lags.of(topics.driversInbox.name, partition).answered(timeMs - at, Date.now());
+    lags.of(topics.driversInbox.name, partition).answered(timeMs - at, steadyMs());
   });
   await handleEach(access, heartbeats, hub.watchedAmong(records), (event) => hub.driverMoved(event));
 }
@@ -56,7 +57,7 @@ async function applyHeartbeats(
 /** Reads the latest events, and then every erasure since the oldest of them. */
 async function warmUp(services: Services, ends: readonly Position[]): Promise<void> {
   const { log } = services.access;
-  let oldestMs = Date.now();
+  let oldestMs = services.now();
   const replay = async (end: Position, offset: number): Promise<void> => {
     for await (const batch of readRange(log, { ...end, offset }, end.offset)) {
       oldestMs = Math.min(oldestMs, batch.records[0]?.timeMs ?? oldestMs);

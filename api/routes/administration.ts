@@ -11,7 +11,7 @@ const administration = { roles: ['operator'], tag: 'Administration' } as const;
 
 export function addAdministrationRoutes(
   app: FastifyInstance,
-  { access, markets, commands, recent }: Services,
+  { access, markets, commands, recent, now }: Services,
 ): void {
   addRoute(app, {
     ...administration,
@@ -57,7 +57,7 @@ export function addAdministrationRoutes(
       answer: Type.Object({}),
       problems: ['ride-in-progress', 'not-found'],
       async handle({ actor, params: { id } }) {
-        const erasedAt = Date.now();
+        const erasedAt = now();
         await (role === 'rider'
           ? commands.toRides({ type: 'EraseRider', actor, riderId: id })
           : commands.toDrivers({ type: 'EraseDriver', actor, driverId: id }));

@@ -45,7 +45,7 @@ const statusChange = {
 } as const;
 
 async function setStatus(
-  { commands }: Services,
+  { commands, now }: Services,
   actor: Actor,
   driverId: string,
   body: Static<typeof statusBody>,
@@ -59,11 +59,11 @@ async function setStatus(
     afterRide: body.afterRide ?? false,
     reason: body.reason || null,
   });
-  return driverJson(carried(reply, 'driver'), Date.now());
+  return driverJson(carried(reply, 'driver'), now());
 }
 
 export function addDriverRoutes(app: FastifyInstance, services: Services): void {
-  const { access, commands, reads } = services;
+  const { access, commands, reads, now } = services;
   const own = { roles: ['driver'], tag: 'Drivers' } as const;
   const anyones = { roles: ['operator'], tag: 'Fleet', params: field.personParams } as const;
 
@@ -74,8 +74,7 @@ export function addDriverRoutes(app: FastifyInstance, services: Services): void 
     operationId: 'getOwnDriver',
     summary: "One's own status, position, offer and ride",
     answer: ref('Driver'),
-    handle: async ({ caller }) =>
-      driverJson((await reads.driver(caller.id)) ?? newDriver(caller.id), Date.now()),
+    handle: async ({ caller }) => driverJson((await reads.driver(caller.id)) ?? newDriver(caller.id), now()),
   });
 
   addRoute(app, {
@@ -136,7 +135,7 @@ export function addDriverRoutes(app: FastifyInstance, services: Services): void 
     async handle({ params }) {
       const driver = await reads.driver(params.id);
       if (!driver) throw notFound('driver');
-      return driverJson(driver, Date.now());
+      return driverJson(driver, now());
     },
   });
 

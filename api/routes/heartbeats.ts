@@ -2,6 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import { type Static, type TObject, type TProperties, type TSchema, Type } from 'typebox';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import type { Heartbeat } from '../../schemas/types.generated.js';
+import { steadyMs } from '../../streams/clock/machine.js';
 import { isPersonId, personIdRule } from '../auth/tokens.js';
 import {
   BadHeartbeat,
@@ -64,7 +65,7 @@ async function takeBatch(
 ): Promise<Static<typeof batchAnswer>> {
   if (items.length > maxBatchItems)
     throw new Problem('too-large', `heartbeats holds over ${maxBatchItems} items.`);
-  const nowMs = Date.now();
+  const nowMs = steadyMs();
   const rejected: { index: number; detail: string }[] = [];
   let shed = 0;
   for (const [index, item] of items.entries()) {

@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { type TNumber, type TOptional, Type } from 'typebox';
-import { cellBoundary, cellCenter, surgeCellsWithin } from '../../geo/cells.js';
+import { cellBoundary, cellCenter, reaches, surgeCellsAround } from '../../geo/cells.js';
 import { driverStatuses } from '../../schemas/entities.js';
 import { driverJson, isoTime } from '../../schemas/presentation.js';
 import type { SurgeEvent } from '../../schemas/types.generated.js';
@@ -41,7 +41,7 @@ function surgeJson({
   return { cell, version, marketId, multiplier, supply, demand, ...times, ...shape };
 }
 
-export function addMapRoutes(app: FastifyInstance, { reads, markets }: Services): void {
+export function addMapRoutes(app: FastifyInstance, { reads, markets, now }: Services): void {
   const onMap = { method: 'GET', roles: ['operator'], tag: 'Fleet' } as const;
 
   addRoute(app, {
@@ -56,10 +56,10 @@ export function addMapRoutes(app: FastifyInstance, { reads, markets }: Services)
         near: parsePoint(near, 'near'),
         radiusMeters,
         limit,
-        seenSinceMs: markets.seenSinceMs(Date.now()),
+        seenSinceMs: markets.seenSinceMs(now()),
         where: status && ((driver) => driver.status === status),
       });
-      return { items: drivers.map((driver) => driverJson(driver, Date.now())) };
+      return { items: drivers.map((driver) => driverJson(driver, now())) };
     },
   });
 
@@ -71,8 +71,13 @@ export function addMapRoutes(app: FastifyInstance, { reads, markets }: Services)
     query: Type.Object({ near: pointText, radiusMeters: radius(100_000) }, closed),
     answer: listOf(surgeItem),
     async handle({ query: { near, radiusMeters = defaultRadiusMeters } }) {
-      const events = await reads.surge(surgeCellsWithin(parsePoint(near, 'near'), radiusMeters));
-      return { items: events.filter(({ expiresAt }) => expiresAt >= Date.now()).map(surgeJson) };
+      const point = parsePoint(near, 'near');
+      const events = await reads.surge(surgeCellsAround(point, radiusMeters));
+      const nowMs = now();
+      const shown = events.filter(
+        ({ cell, expiresAt }) => expiresAt >= nowMs && reaches(cell, point, radiusMeters),
+      );
+      return { items: shown.map(surgeJson) };
     },
   });
 }

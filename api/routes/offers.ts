@@ -9,7 +9,7 @@ import type { Services } from '../services.js';
 
 const onOffer = { method: 'POST', params: entityParams, problems: ['not-found', 'offer-closed'] } as const;
 
-export function addOfferRoutes(app: FastifyInstance, { access, commands }: Services): void {
+export function addOfferRoutes(app: FastifyInstance, { access, commands, now }: Services): void {
   async function send(
     { params, request }: RouteCall<unknown, unknown, { id: string }>,
     command: (offerId: string) => DriverCommand,
@@ -50,7 +50,7 @@ export function addOfferRoutes(app: FastifyInstance, { access, commands }: Servi
     async handle(call) {
       const why = { driverId: call.caller.id, reason: call.body.reason || null };
       const reply = await send(call, (offerId) => ({ type: 'DeclineOffer', offerId, ...why }));
-      return offerJson(carried(reply, 'offer'), Date.now());
+      return offerJson(carried(reply, 'offer'), now());
     },
   });
 
@@ -66,7 +66,7 @@ export function addOfferRoutes(app: FastifyInstance, { access, commands }: Servi
     async handle(call) {
       const why = { actor: call.actor, reason: call.body.reason || null };
       const reply = await send(call, (offerId) => ({ type: 'ExpireOffer', offerId, ...why }));
-      return offerJson(carried(reply, 'offer'), Date.now());
+      return offerJson(carried(reply, 'offer'), now());
     },
   });
 }

@@ -4,8 +4,10 @@ import type { FastifyInstance } from 'fastify';
 import { type Static, Type } from 'typebox';
 import { wholeIfMore } from '../../schemas/fields.js';
 import { InputError } from '../../schemas/input-error.js';
-import { rideJson } from '../../schemas/presentation.js';
+import { isoTime, rideJson } from '../../schemas/presentation.js';
+import type { Market } from '../../schemas/settings.js';
 import type { Point, RideRequest } from '../../schemas/types.generated.js';
+import { clockToleranceMs } from '../../streams/clock/clock.js';
 import type { Caller } from '../auth/verifier.js';
 import { estimateAnswer, ref } from '../http/answers.js';
 import { readRequest, readTrip, requestProperties, tripProperties } from '../http/entity-schemas.js';
@@ -41,12 +43,23 @@ function riderOf(caller: Caller, { riderId = null }: RequestBody): string {
   return riderId;
 }
 
-function wantedIn(body: RequestBody): RideRequest {
+function wantedIn(body: RequestBody, nowMs: number): RideRequest {
   const wanted = readRequest(body);
-  if ((wanted.pickupAt ?? 0) > Date.now() + maxBookingDays * 86_400_000) {
+  if ((wanted.pickupAt ?? 0) > nowMs + maxBookingDays * 86_400_000) {
     throw new InputError(`pickupAt must be at most ${maxBookingDays} days ahead.`);
   }
   return wanted;
+}
+
+/** A past `pickupAt` means now, so a log that is far ahead would send a car today for tomorrow's booking. */
+function refuseEarlyDispatch({ pickupAt }: RideRequest, market: Market, nowMs: number): void {
+  if (pickupAt === null || pickupAt > nowMs) return;
+  if (pickupAt - Date.now() <= market.scheduleLeadSeconds * 1000 + clockToleranceMs) return;
+  throw new Problem(
+    'unavailable',
+    `pickupAt is still to come by this server's clock, but past by the log's, which reads ${isoTime(nowMs)}. ` +
+      'It cannot be booked until they agree.',
+  );
 }
 
 /** Stored for a day with each key, so its form must not change. The order of the client's keys does not matter. */
@@ -78,7 +91,7 @@ const pointOf = ({ lat, lng }: Point): Point => ({ lat, lng });
 
 export function addRequestRoutes(
   app: FastifyInstance,
-  { markets, admission, quoter, commands }: Services,
+  { markets, admission, quoter, commands, now }: Services,
 ): void {
   addRoute(app, {
     method: 'GET',
@@ -119,9 +132,10 @@ export function addRequestRoutes(
     ],
     async handle({ caller, actor, body, idempotencyKey, request }) {
       const riderId = riderOf(caller, body);
-      const wanted = wantedIn(body);
+      const wanted = wantedIn(body, now());
       const { quote = null } = body;
       const market = markets.serving(wanted.pickup, request.url);
+      refuseEarlyDispatch(wanted, market, now());
       const quoted = quote === null ? null : quoter.redeem(quote, wanted);
       admission.admitRequest({ riderId, pickup: wanted.pickup, market });
       const pricing = quoted ?? (await quoter.priceAfresh(wanted, market));

@@ -1,4 +1,5 @@
 import { pause } from '../../streams/backoff.js';
+import { steadyMs } from '../../streams/clock/machine.js';
 import type { Hub } from './hub.js';
 
 /** How long a socket is still served after its time to reconnect. */
@@ -11,14 +12,14 @@ const checkEveryMs = 25;
  */
 export async function drainSockets(hub: Hub, windowMs: number, hurry: AbortSignal): Promise<void> {
   hub.isDraining = true;
-  const startedAtMs = Date.now();
+  const startedAtMs = steadyMs();
   const leaving = [...hub.sessions].map((session, at, all) => ({
     session,
     afterMs: Math.floor((at * windowMs) / all.length),
   }));
   for (const { session, afterMs } of leaving) session.send({ type: 'reconnect', afterMs });
   for (const { session, afterMs } of leaving) {
-    const isDue = (): boolean => hurry.aborted || Date.now() >= startedAtMs + afterMs + graceMs;
+    const isDue = (): boolean => hurry.aborted || steadyMs() >= startedAtMs + afterMs + graceMs;
     while (hub.sessions.has(session) && !isDue()) await pause(checkEveryMs, hurry);
     session.close('shutdown');
   }

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { topics } from '../../schemas/topics.js';
 import type { Driver, HeartbeatEvent, Offer, RideEvent } from '../../schemas/types.generated.js';
 import { positionOf } from '../../state/views/live/projection.js';
+import { steadyMs } from '../../streams/clock/machine.js';
 import { errorText } from '../../streams/dead-letters.js';
 import type { LogRecord, NewRecord } from '../../streams/log/log.js';
 import type { ReaderAccess } from '../log/follower.js';
@@ -45,7 +46,7 @@ export class Hub implements SessionHost {
     if (session instanceof OperatorSession) this.operators.add(session);
     if (session instanceof DriverSession) this.announce('DriverConnected', session);
     this.metrics.socketsOpen.inc({ role });
-    if (Date.now() - (this.lostAtMs.get(`${role}:${id}`) ?? 0) < reconnectWithinMs)
+    if (steadyMs() - (this.lostAtMs.get(`${role}:${id}`) ?? 0) < reconnectWithinMs)
       this.metrics.reconnects.inc({ role });
 
     // The oldest goes, because on a bad network it is the one most likely to be dead already.
@@ -62,7 +63,7 @@ export class Hub implements SessionHost {
     this.byRole[role].remove(id, session);
     this.metrics.socketsOpen.dec({ role });
     this.metrics.socketsClosed.inc({ role, reason: this.isDraining ? 'shutdown' : reason });
-    this.lostAtMs.set(`${role}:${id}`, Date.now());
+    this.lostAtMs.set(`${role}:${id}`, steadyMs());
     if (session instanceof OperatorSession) this.operators.delete(session);
     if (session instanceof RiderSession) {
       for (const driverId of session.driverByRide.values()) this.unwatchCar(driverId, session);
@@ -95,7 +96,7 @@ export class Hub implements SessionHost {
     });
   }
 
-  /** Called once a second. */
+  /** Called once a second, with the wall clock's time, by which tokens expire. */
   tick(nowMs: number): void {
     for (const session of this.sessions) session.tick(nowMs);
     for (const operator of this.operators) operator.showMoves(this.moves.values());

@@ -50,10 +50,10 @@ export class OperatorSession extends Session {
   protected async currentState(): Promise<EntityChange[]> {
     if (!this.watch) return [];
     const { bounds } = this.watch;
-    const { reads, markets } = this.services;
+    const { reads, markets, now } = this.services;
     const nearby = reads.driversNear({
       ...circleAround(bounds),
-      seenSinceMs: markets.seenSinceMs(Date.now()),
+      seenSinceMs: markets.seenSinceMs(now()),
       limit: maxInitialDrivers,
       where: ({ position }) => contains(bounds, position),
     });

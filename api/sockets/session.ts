@@ -1,6 +1,7 @@
 import type { RawData, WebSocket } from 'ws';
 import { driverJson, offerJson, rideJson } from '../../schemas/presentation.js';
 import type { Driver, DriverPosition, Offer, Ride } from '../../schemas/types.generated.js';
+import { steadyMs } from '../../streams/clock/machine.js';
 import { errorText } from '../../streams/dead-letters.js';
 import type { Caller } from '../auth/verifier.js';
 import type { HeartbeatBuffer } from '../heartbeats/buffer.js';
@@ -47,6 +48,8 @@ export interface CarWatcher {
 
 export interface SessionServices {
   readonly access: ReaderAccess;
+  /** The log's time, which is what every time in an event must be compared with. */
+  readonly now: () => number;
   readonly limits: Limits;
   readonly metrics: ApiMetrics;
   readonly markets: Markets;
@@ -59,10 +62,10 @@ export interface SessionServices {
 const idleTicksBeforePing = 30;
 const maxHeldChanges = 10_000;
 
-function messageFor({ type, entity }: EntityChange): object {
+function messageFor({ type, entity }: EntityChange, nowMs: number): object {
   if (type === 'ride') return { type, ride: rideJson(entity) };
-  if (type === 'offer') return { type, offer: offerJson(entity, Date.now()) };
-  return { type, driver: driverJson(entity, Date.now()) };
+  if (type === 'offer') return { type, offer: offerJson(entity, nowMs) };
+  return { type, driver: driverJson(entity, nowMs) };
 }
 
 /** One WebSocket: its limits, its liveness, and the order of what it is sent. */
@@ -156,7 +159,7 @@ export abstract class Session {
   }
 
   protected deliver(change: EntityChange): void {
-    this.send(messageFor(change));
+    this.send(messageFor(change, this.services.now()));
   }
 
   protected ponged(): void {
@@ -178,7 +181,7 @@ export abstract class Session {
 
   private receive(data: RawData): void {
     if (!this.isOpen) return;
-    const nowMs = Date.now();
+    const nowMs = steadyMs();
     this.idleTicks = 0;
     if (this.messages.take(nowMs) > 0) {
       this.services.metrics.rateLimited.inc({ limit: 'socket' });

@@ -17,7 +17,10 @@ export class DispatchMetrics {
   private readonly offers;
   private readonly transitions;
 
-  constructor(instruments: Instruments) {
+  constructor(
+    instruments: Instruments,
+    private readonly now: () => number,
+  ) {
     this.toOffer = instruments.seconds(
       'request_to_offer',
       "From a search's start to its first offer.",
@@ -33,20 +36,20 @@ export class DispatchMetrics {
     this.offers = instruments.counter('offers', 'Offers that closed, by outcome.', ['market', 'outcome']);
     this.transitions = instruments.counter('ride_transitions', 'Ride events, by cause.', ['market', 'cause']);
     instruments.gauge('oldest_open_offer_seconds', 'The age of the oldest open offer.', ['market'], () =>
-      this.greatest((offer) => (Date.now() - offer.offeredAt) / 1000),
+      this.greatest((offer) => (now() - offer.offeredAt) / 1000),
     );
     instruments.gauge(
       'open_offer_age_ratio',
       'The greatest age of an open offer over its allowed time.',
       ['market'],
-      () => this.greatest((offer) => (Date.now() - offer.offeredAt) / (offer.expiresAt - offer.offeredAt)),
+      () => this.greatest((offer) => (now() - offer.offeredAt) / (offer.expiresAt - offer.offeredAt)),
     );
   }
 
   /** Events from before now will only show which offers are open. Someone else has counted them. */
   startAfresh(): void {
     this.openOffers.clear();
-    this.countFromMs = Date.now();
+    this.countFromMs = this.now();
   }
 
   take(event: RideEvent | OfferEvent): void {
@@ -55,7 +58,7 @@ export class DispatchMetrics {
     const { marketId: market, searchStartedAt } = event.ride;
     this.transitions.inc({ market, cause: event.cause });
     if (event.cause === 'matched' && searchStartedAt !== null)
-      this.toMatch.observe({ market }, secondsSince(searchStartedAt));
+      this.toMatch.observe({ market }, secondsSince(searchStartedAt, this.now()));
   }
 
   private takeOffer({ at, offer }: OfferEvent): void {
@@ -69,7 +72,7 @@ export class DispatchMetrics {
     this.openOffers.set(id, { marketId, offeredAt, expiresAt });
     const search = `${offer.rideId} ${searchStartedAt}`;
     if (isNew && !this.offeredSearches.has(search))
-      this.toOffer.observe({ market: marketId }, secondsSince(searchStartedAt));
+      this.toOffer.observe({ market: marketId }, secondsSince(searchStartedAt, this.now()));
     this.offeredSearches.set(search, true);
   }
 
@@ -83,6 +86,6 @@ export class DispatchMetrics {
 }
 
 /** To now and not to the event's own time, which on the log's clock leaves out the last task's lag. */
-export function secondsSince(timeMs: number): number {
-  return Math.max(0, Date.now() - timeMs) / 1000;
+export function secondsSince(timeMs: number, nowMs: number): number {
+  return Math.max(0, nowMs - timeMs) / 1000;
 }

@@ -4,6 +4,7 @@ import { defaultSettings, marketsOf } from '../../schemas/settings.js';
 import { topics } from '../../schemas/topics.js';
 import type { HeartbeatEvent, OfferEvent, RideEvent } from '../../schemas/types.generated.js';
 import { pause } from '../../streams/backoff.js';
+import type { Clock } from '../../streams/clock/clock.js';
 import type { Logger } from '../../streams/logger.js';
 import { positionsAt } from '../../streams/reading.js';
 import { startProjection } from '../node/projection.js';
@@ -23,12 +24,12 @@ const openOfferLookBackMs = 3_600_000;
 
 /** The metrics that come from the log itself. Processes with the `views` role share the work. */
 export async function startMonitor(
-  storage: Storage,
+  storage: Storage & Clock,
   instruments: Instruments,
   logger: Logger,
 ): Promise<Monitor> {
-  const { log } = storage;
-  const dispatch = new DispatchMetrics(instruments);
+  const { log, now, stampNow } = storage;
+  const dispatch = new DispatchMetrics(instruments, now);
   let hasLookedBack = false;
   const sink = await startProjection<RideEvent | OfferEvent>(storage, logger, {
     group: 'metrics',
@@ -42,7 +43,7 @@ export async function startMonitor(
     },
     async rewind(positions) {
       if (hasLookedBack) return null;
-      const rewound = await positionsAt(log, positions, Date.now() - openOfferLookBackMs);
+      const rewound = await positionsAt(log, positions, stampNow() - openOfferLookBackMs);
       hasLookedBack = true;
       return rewound;
     },
@@ -67,7 +68,7 @@ export async function startMonitor(
   })();
 
   return {
-    onVisible: positionMeter(instruments, () => marketsOf(settings)),
+    onVisible: positionMeter(instruments, () => marketsOf(settings), now),
     async stop() {
       stopping.abort();
       await Promise.all([sink.stop(), refreshing]);

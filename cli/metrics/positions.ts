@@ -12,6 +12,7 @@ const delaySampleEvery = 16;
 export function positionMeter(
   instruments: Instruments,
   markets: () => readonly Market[],
+  now: () => number,
 ): (events: readonly HeartbeatEvent[]) => void {
   const fixes = instruments.counter('fixes', "GPS samples, by the filter's verdict.", ['market', 'verdict']);
   const delay = instruments.seconds(
@@ -20,7 +21,7 @@ export function positionMeter(
     ['market'],
     delayBuckets,
   );
-  const startedAtMs = Date.now();
+  const startedAtMs = now();
   return (events) => {
     const known = markets();
     const counts = new Map<string, Map<string, number>>();
@@ -31,7 +32,7 @@ export function positionMeter(
       if (!verdicts) counts.set(market, (verdicts = new Map<string, number>()));
       const count = verdicts.get(event.verdict) ?? 0;
       verdicts.set(event.verdict, count + 1);
-      if (count % delaySampleEvery === 0) delay.observe({ market }, secondsSince(event.at));
+      if (count % delaySampleEvery === 0) delay.observe({ market }, secondsSince(event.at, now()));
     }
     for (const [market, verdicts] of counts)
       for (const [verdict, count] of verdicts) fixes.inc({ market, verdict }, count);

@@ -4,6 +4,7 @@ import type { Registry } from 'prom-client';
 import type { RunningDelivery } from '../../delivery/delivery.js';
 import type { QueueStore, DestinationReport } from '../../delivery/queue/queue.js';
 import type { RedisStore } from '../../delivery/queue/redis-store.js';
+import { type Clock, wallClock } from '../../streams/clock/clock.js';
 import type { Logger } from '../../streams/logger.js';
 import { requiredInCluster } from '../config/load.js';
 import type { Config } from '../config/schema.js';
@@ -44,7 +45,7 @@ function keepHeapLevel({ roles }: Config): void {
 /** Start it before the tasks, so that a new destination misses nothing that they publish. */
 export async function startDelivery(
   config: Config,
-  storage: Storage,
+  storage: Storage & Partial<Clock>,
   logger: Logger,
   metrics: Registry,
 ): Promise<RunningDelivery> {
@@ -53,7 +54,8 @@ export async function startDelivery(
   keepHeapLevel(config);
   const { openDestinations } = await import('../../delivery/destinations.js');
   const { runDelivery } = await import('../../delivery/delivery.js');
-  const destinations = await openDestinations(config, storage, logger);
+  const { now, stampNow } = { ...wallClock, ...storage };
+  const destinations = await openDestinations(config, { ...storage, now }, logger);
   const store = await openQueueStore(config, storage.logId);
   const lookBackMs = config.kafka ? clusterLookBackMs : 0;
   return runDelivery({
@@ -64,6 +66,7 @@ export async function startDelivery(
     store,
     metrics,
     lookBackMs,
+    stampNow,
   });
 }
 

@@ -10,6 +10,7 @@ import { startApi } from '../../api/server.js';
 import { InputError } from '../../schemas/input-error.js';
 import type { Settings } from '../../schemas/settings.js';
 import { claimFolder } from '../../state/stores/folder-lock.js';
+import type { Clock } from '../../streams/clock/clock.js';
 import { lendLog } from '../../streams/log/embedded/lending/lend.js';
 import type { Sink } from '../../streams/sink.js';
 import type { TopologyRunner } from '../../streams/topology-runner.js';
@@ -24,6 +25,7 @@ import { resolveAuth, resolveQuoteSecret } from '../storage/secret.js';
 import { forgetAddress, noteAddress } from '../storage/address.js';
 import { prepareStorage, type Storage } from '../storage/storage.js';
 import { openHistoryView, openLiveView } from '../storage/views.js';
+import { type NodeClock, startClock } from './clock.js';
 import { startDelivery } from './delivery.js';
 import { Parts } from './parts.js';
 import { startProjectors, type Views } from './projectors.js';
@@ -45,7 +47,8 @@ interface Wiring {
   readonly logger: Logger;
   readonly parts: Parts;
   readonly metrics: Registry;
-  readonly storage: Storage;
+  readonly storage: Storage & Clock;
+  readonly clock: NodeClock;
   /** Null in a process that neither reads nor writes them. */
   readonly views: Views | null;
 }
@@ -61,9 +64,12 @@ function refuseClusterFlagsWhenEmbedded(config: Config): void {
   }
 }
 
-async function openViews(config: Config, parts: Parts): Promise<Views | null> {
+async function openViews(config: Config, parts: Parts, { now }: Clock): Promise<Views | null> {
   if (!config.roles.includes('api') && !config.roles.includes('views')) return null;
-  return { live: parts.add(await openLiveView(config)), history: parts.add(await openHistoryView(config)) };
+  return {
+    live: parts.add(await openLiveView(config, now)),
+    history: parts.add(await openHistoryView(config, now)),
+  };
 }
 
 async function startViewsRole({ config, logger, parts, metrics, storage, views }: Wiring): Promise<Sink[]> {
@@ -82,7 +88,7 @@ async function untilCurrent(runners: TopologyRunner[], sinks: Sink[]): Promise<v
 
 /** Starts every role but the API, and gives what stands in the way of readiness. */
 async function startConsumers(wiring: Wiring): Promise<() => string[]> {
-  const { config, logger, parts, metrics, storage } = wiring;
+  const { config, logger, parts, metrics, storage, clock } = wiring;
   const instruments = new Instruments(metrics);
   if (config.roles.includes('delivery')) parts.add(await startDelivery(config, storage, logger, metrics));
   const sinks = await startViewsRole(wiring);
@@ -90,21 +96,21 @@ async function startConsumers(wiring: Wiring): Promise<() => string[]> {
   const runners = parts.addAll(
     await startRunners(config, storage, folder.path, { logger, ...taskHooks(instruments) }),
   );
+  clock.keepRunning(() => runners.flatMap((runner) => runner.clocks));
   measureConsumers(instruments, storage.partitions, runners, sinks);
   if (!config.kafka) await untilCurrent(runners, sinks);
-  return () => runners.flatMap((runner) => runner.problem ?? []);
+  return () => [...runners.flatMap((runner) => runner.problem ?? []), ...clock.problems()];
 }
 
 /** Gives the URL of the API or, without that role, of the probes. */
 async function startListening(wiring: Wiring, auth: AuthOptions, readiness: () => string[]): Promise<string> {
-  const { config, logger, parts, metrics, storage, views } = wiring;
+  const { config, logger, parts, metrics, storage, clock, views } = wiring;
   const { host, metricsPort, routing, etaModel } = config;
+  const probes = { logger, metrics, readiness, warnings: clock.warnings };
   if (metricsPort !== undefined) {
-    parts.add(
-      await startProbeServer({ host, port: metricsPort, logger, metrics, readiness, isMetricsPort: true }),
-    );
+    parts.add(await startProbeServer({ ...probes, host, port: metricsPort, isMetricsPort: true }));
   }
-  const server = { ...config, auth, logger, metrics, readiness, hasMetricsPort: metricsPort !== undefined };
+  const server = { ...config, ...probes, auth, hasMetricsPort: metricsPort !== undefined };
   if (!views || !config.roles.includes('api')) return parts.add(await startProbeServer(server)).url;
 
   const instruments = new Instruments(metrics);
@@ -114,6 +120,7 @@ async function startListening(wiring: Wiring, auth: AuthOptions, readiness: () =
     routing,
     etaModel,
     live: views.live,
+    now: clock.now,
     logger,
     ...quoteHooks(instruments),
   });
@@ -123,6 +130,7 @@ async function startListening(wiring: Wiring, auth: AuthOptions, readiness: () =
     ...storage,
     ...views,
     quoter,
+    followWall: clock.followWall,
     extend: mountConsole(config.console),
   });
   parts.add({ stop: () => api.drain() });
@@ -138,14 +146,24 @@ export async function startNode(config: Config, logger: Logger, settings?: Setti
   measureProcess(metrics);
   const parts = new Parts(logger);
   try {
-    const storage = await prepareStorage(config, logger);
-    parts.add(storage.log);
+    const prepared = await prepareStorage(config, logger);
+    parts.add(prepared.log);
+    const clock = parts.add(await startClock(config, prepared, logger, metrics));
+    const storage = { ...prepared, now: clock.now, stampNow: clock.stampNow };
     if (!config.kafka) {
       parts.add(await lendLog(storage.log, config.dataDir));
       await forgetAddress(config.dataDir);
     }
     await applySettings(storage, rules, logger);
-    const wiring = { config, logger, parts, metrics, storage, views: await openViews(config, parts) };
+    const wiring = {
+      config,
+      logger,
+      parts,
+      metrics,
+      storage,
+      clock,
+      views: await openViews(config, parts, clock),
+    };
     const url = await startListening(wiring, auth, await startConsumers(wiring));
     if (!config.kafka) parts.add(await noteAddress(config.dataDir, url));
     return { url, storage, jwtSecret: auth.jwtSecret, stop: () => parts.stop() };

@@ -1,4 +1,5 @@
 import { type TopicInfo, topics } from '../../schemas/topics.js';
+import type { Clock } from '../../streams/clock/clock.js';
 import { deadLetter, stopsReader } from '../../streams/dead-letters.js';
 import type { NewRecord } from '../../streams/log/log.js';
 import type { Logger } from '../../streams/logger.js';
@@ -14,7 +15,7 @@ export interface Projection<E> extends Omit<SinkOptions, 'log' | 'logger' | 'top
 
 /** A sink that is given decoded events. */
 export function startProjection<E>(
-  { log, codec }: Storage,
+  { log, codec, stampNow }: Storage & Clock,
   logger: Logger,
   projection: Projection<E>,
 ): Promise<Sink> {
@@ -38,5 +39,5 @@ export function startProjection<E>(
     await projection.apply(events);
     if (projection.deadLetters && rejected.length > 0) await log.append(rejected);
   };
-  return Sink.start({ ...projection, log, logger, topics: sources.map(({ name }) => name), write });
+  return Sink.start({ ...projection, log, logger, stampNow, topics: sources.map(({ name }) => name), write });
 }

@@ -1,6 +1,8 @@
 import { topics } from '../../schemas/topics.js';
 import type { HeartbeatEvent } from '../../schemas/types.generated.js';
 import type { HistoryEvent, HistoryView, LiveEvent, LiveView } from '../../state/views/views.js';
+import type { Clock } from '../../streams/clock/clock.js';
+import { steadyMs } from '../../streams/clock/machine.js';
 import type { Position } from '../../streams/log/log.js';
 import type { Logger } from '../../streams/logger.js';
 import { positionsAt } from '../../streams/reading.js';
@@ -29,7 +31,7 @@ function refiller(
   return async (positions) => {
     const names = positions.map(nameOf);
     const isSameShare = checked.share === names.join();
-    if (isSameShare && Date.now() - checked.atMs < fillCheckMs) return null;
+    if (isSameShare && steadyMs() - checked.atMs < fillCheckMs) return null;
     // A loss takes every mark with it, so once all have been seen, one stands for the rest.
     const isIntact = isSameShare && (await live.isFilled(names[0] ?? ''));
     const filled = isIntact ? null : await Promise.all(names.map((name) => live.isFilled(name)));
@@ -38,14 +40,14 @@ function refiller(
     // Saved before the marks, or a crash in between would leave the view marked and empty.
     if (rewound.length > 0) await log.savePositions(group, rewound);
     await Promise.all(lost.map((position) => live.markFilled(nameOf(position))));
-    checked = { atMs: Date.now(), share: names.join() };
+    checked = { atMs: steadyMs(), share: names.join() };
     return rewound.length > 0 ? rewound : null;
   };
 }
 
 /** Each has its own position, so a store that is down, or a flood of heartbeats, holds back no other. */
 export function startProjectors(
-  storage: Storage,
+  storage: Storage & Clock,
   { live, history }: Views,
   logger: Logger,
   onVisible: (events: readonly HeartbeatEvent[]) => void,
@@ -62,7 +64,7 @@ export function startProjectors(
       group: 'views.positions',
       sources: [heartbeats],
       apply: (events) => live.apply(events).then(() => onVisible(events)),
-      rewind: refiller(storage, live, 'views.positions', () => Date.now() - usefulPositionMs),
+      rewind: refiller(storage, live, 'views.positions', () => storage.stampNow() - usefulPositionMs),
       lingerMs: 50,
     }),
     startProjection<HistoryEvent>(storage, logger, {

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { topics } from '../../schemas/topics.js';
 import { LevelLocalStore } from '../../state/stores/level-store.js';
+import type { Clock } from '../../streams/clock/clock.js';
 import type { TaskLoopOptions } from '../../streams/task-loop.js';
 import { TopologyRunner } from '../../streams/topology-runner.js';
 import { topologies } from '../../topologies/index.js';
@@ -13,7 +14,7 @@ type Hooks = Pick<TaskLoopOptions, 'logger' | 'onCommitted' | 'onFenced'>;
 /** A runner for each topology among the process's roles, with its stores under `folder`. */
 export function startRunners(
   config: Config,
-  storage: Storage,
+  storage: Storage & Clock,
   folder: string,
   hooks: Hooks,
 ): Promise<TopologyRunner[]> {
@@ -22,7 +23,6 @@ export function startRunners(
     ...hooks,
     deadLetterTopic: topics.deadLetters.name,
     codeVersion: codeVersion(),
-    now: Date.now,
     skipLostInput: config.skipLostInput,
     openStore: (name: string, partition: number) =>
       LevelLocalStore.open(join(folder, `${name}-${partition}`)),

@@ -76,7 +76,7 @@ export async function openApns(config: ApnsConfig): Promise<PushService> {
       // An offer lasts seconds, so a stale token or a retired connection is mended at once, and once.
       for (let mayRepeat = true; ; mayRepeat = false) {
         const token = await bearer.get(deadline);
-        if (Date.now() >= wake.expiresAtMs) return { kind: 'skipped' };
+        if (wake.lifeMs() <= 0) return { kind: 'skipped' };
         try {
           const answer = await post(device.token, wake, token, deadline);
           const isStale = answer.status === 403 && fieldsOf(answer.body).reason === 'ExpiredProviderToken';

@@ -27,13 +27,17 @@ export interface IssuedToken {
 /** One bearer token for all calls, renewed once however many of them find it old. */
 export class BearerToken {
   private issued: IssuedToken | null = null;
+  private issuedAtMs = 0;
   private issuing: Promise<IssuedToken> | null = null;
 
   constructor(private readonly issue: (deadline: AbortSignal) => Promise<IssuedToken>) {}
 
   async get(deadline: AbortSignal): Promise<string> {
-    if (this.issued && Date.now() < this.issued.renewAtMs) return this.issued.token;
+    // One made while the wall clock was ahead is dated in the future, and would be kept until then.
+    const nowMs = Date.now();
+    if (this.issued && nowMs >= this.issuedAtMs && nowMs < this.issued.renewAtMs) return this.issued.token;
     this.issued = await (this.issuing ??= this.issue(deadline).finally(() => (this.issuing = null)));
+    this.issuedAtMs = Date.now();
     return this.issued.token;
   }
 

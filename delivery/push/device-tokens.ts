@@ -1,6 +1,7 @@
 import type { Codec } from '../../schemas/codec.js';
 import { topics } from '../../schemas/topics.js';
 import type { DeviceToken } from '../../schemas/types.generated.js';
+import { steadyMs } from '../../streams/clock/machine.js';
 import { stopsReader } from '../../streams/dead-letters.js';
 import { type Log, type LogRecord, tombstoneRetentionMs } from '../../streams/log/log.js';
 import { readRange } from '../../streams/reading.js';
@@ -64,10 +65,10 @@ export class DeviceTokens {
 
   private async readToEnd(): Promise<void> {
     const { start, end } = await this.log.bounds(topic, 0);
-    if (end > this.offset && Date.now() - this.readAtMs > tombstoneRetentionMs) {
+    if (end > this.offset && steadyMs() - this.readAtMs > tombstoneRetentionMs) {
       // Compaction may have removed a deletion that this table never saw.
       this.devices.clear();
-      [this.offset, this.readAtMs] = [0, Date.now()];
+      [this.offset, this.readAtMs] = [0, steadyMs()];
     }
     const from = { topic, partition: 0, offset: Math.max(start, this.offset) };
     for await (const { records, nextOffset } of readRange(this.log, from, end, this.closing.signal)) {
@@ -75,7 +76,7 @@ export class DeviceTokens {
       for (const record of records) this.apply(record);
       this.offset = nextOffset;
     }
-    this.readAtMs = Date.now();
+    this.readAtMs = steadyMs();
   }
 
   private apply({ key, value, headers, offset, timeMs }: LogRecord): void {

@@ -120,7 +120,7 @@ export async function openFcm(config: FcmConfig): Promise<PushService> {
     async send(device, wake, deadline) {
       for (let mayRepeat = true; ; mayRepeat = false) {
         const token = await bearer.get(deadline);
-        const lifeMs = wake.expiresAtMs - Date.now();
+        const lifeMs = wake.lifeMs();
         if (lifeMs <= 0) return { kind: 'skipped' };
         const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
         const answer = await sender.post(headers, messageOf(device.token, wake, lifeMs), deadline);

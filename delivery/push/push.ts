@@ -9,6 +9,8 @@ import type { Device, DeviceTokens } from './device-tokens.js';
 export interface PushPayload {
   readonly offerId: string;
   readonly expiresAtMs: number;
+  /** How long the offer has left, by the log's clock. */
+  readonly lifeMs: () => number;
 }
 
 export interface PushService {
@@ -22,13 +24,16 @@ export interface PushService {
   close(): void;
 }
 
-function isOpenOffer(event: DeliveryEvent): event is OfferEvent {
-  return (
-    event.type === 'OfferEvent' && event.offer.status === 'offered' && event.offer.expiresAt > Date.now()
-  );
-}
+export function pushDestination(
+  service: PushService,
+  tokens: DeviceTokens,
+  tuning: Tuning,
+  now: () => number,
+): Destination {
+  function isOpenOffer(event: DeliveryEvent): event is OfferEvent {
+    return event.type === 'OfferEvent' && event.offer.status === 'offered' && event.offer.expiresAt > now();
+  }
 
-export function pushDestination(service: PushService, tokens: DeviceTokens, tuning: Tuning): Destination {
   function deviceFor({ offer }: OfferEvent): Device | undefined {
     const device = tokens.get(offer.driverId);
     return device?.platform === service.platform ? device : undefined;
@@ -52,7 +57,7 @@ export function pushDestination(service: PushService, tokens: DeviceTokens, tuni
       const device = deviceFor(event);
       if (!device || driverId === null) return { kind: 'skipped' };
       const verdict = await service
-        .send(device, { offerId, expiresAtMs }, deadline)
+        .send(device, { offerId, expiresAtMs, lifeMs: () => expiresAtMs - now() }, deadline)
         .catch((error: unknown) => failedCall(error, deadline));
       if (verdict.kind === 'gone') await tokens.drop(driverId, device);
       return verdict;

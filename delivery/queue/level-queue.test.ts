@@ -24,6 +24,23 @@ test('a clock that is set back hides no job', async () => {
   await queue.close();
 });
 
+test('a job that is queued and retried while the wall clock is 405 days ahead is not held until then', async () => {
+  const directory = freshPath();
+  const aheadMs = Date.now() + 405 * 86_400_000;
+  vi.spyOn(Date, 'now').mockReturnValue(aheadMs);
+  let queue = await LevelQueue.open(directory);
+  await queue.enqueue([firstMark(0)]);
+  await queue.enqueue([batch(0, 1)]);
+  const [lease] = await queue.take(1);
+  vi.restoreAllMocks();
+  await lease.retry(20, 1);
+  await expect.poll(() => queue.take(1), { timeout: 60_000 }).toHaveLength(1);
+  await queue.close();
+  queue = await LevelQueue.open(directory);
+  await expect.poll(() => queue.take(1), { timeout: 60_000 }).toHaveLength(1);
+  await queue.close();
+});
+
 test('a recreated log does not meet the marks of the old one', async () => {
   const directory = freshPath();
   const marks = [];

@@ -1,6 +1,7 @@
 import { ClassicLevel } from 'classic-level';
 import { storedValues } from '../../schemas/stored.js';
 import type { DeliveryJob } from '../../schemas/types.generated.js';
+import { steadyMs } from '../../streams/clock/machine.js';
 import {
   type Accounts,
   type DeliveryQueue,
@@ -17,6 +18,8 @@ interface StoredAccounts {
   readonly marks: Readonly<Record<string, number>>;
   /** Orders jobs that fall due in the same millisecond. */
   readonly sequence: number;
+  /** The queue's time when this was written. The first releases did not keep it. */
+  readonly clockMs?: number;
 }
 
 type QueueWrite = { type: 'put'; key: string; value: string } | { type: 'del'; key: string };
@@ -45,6 +48,8 @@ export class LevelQueue implements DeliveryQueue {
   private constructor(
     private readonly db: ClassicLevel,
     private stored: StoredAccounts,
+    /** The queue's time less the steady clock's. */
+    private readonly clockOffsetMs: number,
   ) {}
 
   static async open(directory: string): Promise<LevelQueue> {
@@ -55,7 +60,11 @@ export class LevelQueue implements DeliveryQueue {
     });
     await db.open();
     const json = await db.get('books');
-    return new LevelQueue(db, json === undefined ? emptyAccounts : (JSON.parse(json) as StoredAccounts));
+    const stored = json === undefined ? emptyAccounts : (JSON.parse(json) as StoredAccounts);
+    const [lastDue = 'due/0'] = await db.keys({ gt: 'due/', lt: 'due0', reverse: true, limit: 1 }).all();
+    // Never before the time at which a job was queued, or a wall clock that has gone back would hide it.
+    const startMs = Math.max(Date.now(), stored.clockMs ?? numberIn(lastDue));
+    return new LevelQueue(db, stored, startMs - steadyMs());
   }
 
   enqueue(batches: readonly IntakeBatch[]): Promise<void> {
@@ -143,9 +152,9 @@ export class LevelQueue implements DeliveryQueue {
     };
   }
 
-  /** Never before the last job taken, so that a clock set back hides none behind the scan. */
+  /** Jobs wait for durations, so the wall clock is asked only how long the queue was closed. */
   private nowMs(): number {
-    return Math.max(Date.now(), numberIn(this.lastTakenKey));
+    return steadyMs() + this.clockOffsetMs;
   }
 
   private scheduled(job: DeliveryJob, delayMs: number, sequence: number): QueueWrite {
@@ -157,7 +166,8 @@ export class LevelQueue implements DeliveryQueue {
   }
 
   private async commit(writes: QueueWrite[], stored: StoredAccounts, sync: boolean): Promise<void> {
-    await this.db.batch([...writes, { type: 'put', key: 'books', value: JSON.stringify(stored) }], { sync });
+    const books = JSON.stringify({ ...stored, clockMs: this.nowMs() });
+    await this.db.batch([...writes, { type: 'put', key: 'books', value: books }], { sync });
     this.stored = stored;
   }
 

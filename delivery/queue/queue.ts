@@ -92,6 +92,6 @@ export interface QueueStore {
 
 export const partitionName = ({ topic, partition }: TopicPartition): string => `${topic}/${partition}`;
 
-export function oldestPendingSeconds({ oldestPendingMs }: QueueState): number | null {
-  return oldestPendingMs === null ? null : Math.max(0, Date.now() - oldestPendingMs) / 1000;
+export function oldestPendingSeconds({ oldestPendingMs }: QueueState, nowMs: number): number | null {
+  return oldestPendingMs === null ? null : Math.max(0, nowMs - oldestPendingMs) / 1000;
 }

@@ -39,6 +39,7 @@ const whoMay = {
   'GET /v1/surge': 'operator',
   'GET /v1/settings': 'operator',
   'PUT /v1/settings': 'admin',
+  'POST /v1/clock/follow': 'admin',
   'DELETE /v1/riders/{id}': 'admin',
   'DELETE /v1/drivers/{id}': 'admin',
 };

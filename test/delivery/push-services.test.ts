@@ -15,7 +15,7 @@ function senderFor(service: PushService) {
   return ({ token = 'ab12', lifeMs = 600_000, deadline = new AbortController().signal } = {}) =>
     service.send(
       { token, registeredAtMs },
-      { offerId: 'offer-1', expiresAtMs: Date.now() + lifeMs },
+      { offerId: 'offer-1', expiresAtMs: Date.now() + lifeMs, lifeMs: () => lifeMs },
       deadline,
     );
 }
