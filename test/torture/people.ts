@@ -7,14 +7,14 @@ import type * as Avro from '../../schemas/types.generated.js';
 import type { Log } from '../../streams/log/log.js';
 import { asDriver, asRider, heartbeat, operator, requestRide, setStatus } from '../support/messages.js';
 import type { Auditor } from './auditor.js';
+import { unicodeIds, unicodeStem } from './ids.js';
 
 type Message = Avro.RidesMessage | Avro.DriversMessage;
 type Command = Extract<Message, { reply: unknown }>;
 
 /** Few people in a small area, so that they get in one another's way. It straddles a shard border. */
 const centre = { lat: 40.7536, lng: -73.9832 };
-const driverIds = ['d1', 'd2', 'd3', 'd4'];
-const riderIds = ['r1', 'r2', 'r3', 'r4'];
+const crowd = 4;
 
 export function pick<T>(random: Random, items: readonly T[]): T | undefined {
   return items[random.below(items.length)];
@@ -23,18 +23,24 @@ export function pick<T>(random: Random, items: readonly T[]): T | undefined {
 /** Riders, drivers and an operator who act at random, on news that may be old, and repeat themselves. */
 export class People {
   readonly sent: Command[] = [];
-  private readonly places = new Map(driverIds.map((id) => [id, centre]));
+  private readonly places = new Map<string, Avro.Point>();
+  private readonly driverIds: string[];
+  private readonly riderIds: string[];
+  private readonly keyStem: string;
 
   constructor(
     private readonly world: { log: Log; codec: Codec; partitions: number; now: () => number },
     private readonly auditor: Auditor,
     private readonly random: Random,
   ) {
-    for (const id of driverIds) this.places.set(id, this.somewhere());
+    const ids = unicodeIds(random, 2 * crowd);
+    [this.driverIds, this.riderIds] = [ids.slice(0, crowd), ids.slice(crowd)];
+    this.keyStem = unicodeStem(random);
+    for (const id of this.driverIds) this.places.set(id, this.somewhere());
   }
 
   async startShifts() {
-    for (const id of driverIds) await this.command(setStatus(id, 'available'));
+    for (const id of this.driverIds) await this.command(setStatus(id, 'available'));
     await this.reportPositions();
   }
 
@@ -103,9 +109,9 @@ export class People {
     const fresh = random.chance(0.85);
     const ride = pick(random, fresh ? auditor.liveRides : [...auditor.rides.values()]);
     const offer = pick(random, fresh ? auditor.openOffers : [...auditor.offers.values()]);
-    const driverId = pick(random, driverIds) ?? '';
-    const riderId = pick(random, riderIds) ?? '';
-    const idempotencyKey = `key-${this.sent.length}`;
+    const driverId = pick(random, this.driverIds) ?? '';
+    const riderId = pick(random, this.riderIds) ?? '';
+    const idempotencyKey = `${this.keyStem}${this.sent.length}`;
     const onOffer = offer && { reply: null, driverId: offer.driverId ?? '', offerId: offer.id, reason: null };
     const onRide = ride && {
       reply: null,

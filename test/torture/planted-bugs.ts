@@ -82,6 +82,10 @@ export const plantedBugs: Record<string, Sabotage> = {
 
   'never starting the search deadline': around('SearchNoted', () => undefined),
 
+  'stamping the embedded log by the wall clock': { stampsByWall: true },
+
+  "waiting for brokers' clocks to come back": { carriesNoTime: true },
+
   'deciding by something outside the log': around<Avro.RequestRide, RideContext>(
     'RequestRide',
     (request, _ctx, real) => real({ ...request, pricing: { ...request.pricing, price: counter++ } }),

@@ -5,10 +5,12 @@ import { MemoryRegistry } from '../../schemas/registry/local.js';
 import { catalogue, topics } from '../../schemas/topics.js';
 import type { LocalStore } from '../../state/stores/local-store.js';
 import { MemoryLocalStore } from '../../state/stores/memory-store.js';
+import { clockToleranceMs } from '../../streams/clock/clock.js';
 import { topicSpecs } from '../../streams/layout.js';
 import { FencedError } from '../../streams/log/errors.js';
 import type { Log, Writer } from '../../streams/log/log.js';
 import { MemoryLog } from '../../streams/log/memory/memory-log.js';
+import { tick } from '../../streams/processor.js';
 import { storeNameOf } from '../../streams/task-state.js';
 import type { Topology } from '../../streams/types.js';
 import { topologies as realTopologies } from '../../topologies/index.js';
@@ -19,10 +21,11 @@ import { Auditor } from './auditor.js';
 import { checkReplay, redriveAll, redriveOneAgain } from './operations.js';
 import { People, pick } from './people.js';
 import { poisoned } from './poison.js';
+import { SimulatedTime, type TimeSabotage } from './time.js';
 import { commitFaults, Worker } from './worker.js';
 
 /** A bug planted on purpose, to show that the simulation would catch it. */
-export interface Sabotage {
+export interface Sabotage extends TimeSabotage {
   readonly topology?: (topology: Topology) => Topology;
   readonly writer?: (writer: Writer, disk: LocalStore) => Writer;
   readonly writerId?: (id: string) => string;
@@ -39,6 +42,7 @@ interface Slot {
 }
 
 const codec = await Codec.open(new MemoryRegistry());
+const encodedTick = codec.encode(tick);
 const startMs = Date.UTC(2026, 0, 5, 8);
 const chaosMs = 120_000;
 /** Past the last booking, a search, and a busy driver's slow claim. */
@@ -47,8 +51,8 @@ const settings = { offerTtlSeconds: 8, searchTimeoutSeconds: 25, scheduleLeadSec
 
 class Simulation {
   readonly auditor = new Auditor(codec);
-  private nowMs = startMs;
-  private readonly memory = new MemoryLog({ now: () => this.nowMs, commitMarkers: true });
+  private readonly time: SimulatedTime;
+  private readonly memory = new MemoryLog({ now: () => this.time.stamp(), commitMarkers: true });
   private readonly random: Random;
   private readonly world;
   private readonly people: People;
@@ -59,6 +63,7 @@ class Simulation {
     private readonly sabotage: Sabotage,
   ) {
     const random = (this.random = new Random(String(seed), 'faults'));
+    this.time = new SimulatedTime(startMs, new Random(String(seed), 'clocks'), sabotage);
     const oneIn = pick(random, [15, 60, 1e9]) ?? 1;
     const topologies = Object.values(realTopologies).map((each) =>
       poisoned(sabotage.topology?.(each) ?? each, oneIn, startMs + chaosMs),
@@ -70,7 +75,7 @@ class Simulation {
       partitions,
       topologies,
       codeVersion: 'torture',
-      now: () => this.nowMs,
+      now: this.time.now,
     };
     this.people = new People(this.world, this.auditor, new Random(String(seed), 'people'));
     this.slots = topologies.flatMap((topology) =>
@@ -101,18 +106,28 @@ class Simulation {
   }
 
   private async chaos() {
-    const { random } = this;
+    const { random, time } = this;
+    const stepShare = pick(random, [0, 0.01, 0.03]) ?? 0;
     const faultShare = pick(random, [0.01, 0.05, 0.15]) ?? 0;
-    for (let reportAtMs = 0; this.nowMs < startMs + chaosMs;) {
-      this.nowMs += random.chance(0.3) ? 0 : random.below(random.chance(0.02) ? 12_000 : 700);
-      if (this.nowMs >= reportAtMs)
-        await this.people.reportPositions().then(() => (reportAtMs = this.nowMs + 12_000));
+    for (let reportAtMs = 0; time.trueMs < startMs + chaosMs;) {
+      time.pass(random.chance(0.3) ? 0 : random.below(random.chance(0.02) ? 12_000 : 700));
+      if (random.chance(stepShare)) this.auditor.seen.add(`clock ${time.step()}`);
+      if (random.chance(0.5)) this.tendClocks();
+      if (time.trueMs >= reportAtMs)
+        await this.people.reportPositions().then(() => (reportAtMs = time.trueMs + 12_000));
       if (random.chance(0.6)) await this.people.act();
       for (const slot of this.slots) {
         if (random.chance(faultShare / this.world.partitions)) await this.injectFault(slot);
-        if (this.nowMs >= slot.stalledUntilMs && random.chance(0.7)) await this.step(slot);
+        if (time.trueMs >= slot.stalledUntilMs && random.chance(0.7)) await this.step(slot);
       }
     }
+  }
+
+  private tendClocks() {
+    const tasks = this.slots.flatMap(({ topology, partition, owner: { task } }) =>
+      task ? { inbox: { topic: topology.inbox.name, partition }, clockMs: task.processor.context.now } : [],
+    );
+    this.time.tend(this.world.log, encodedTick, tasks);
   }
 
   private async step(slot: Slot) {
@@ -130,7 +145,7 @@ class Simulation {
       crash: () => slot.owner.crash(),
       'commit fault': () => (slot.owner.fault = pick(random, commitFaults) ?? null),
       'another commit fault': () => faults['commit fault']?.(),
-      stall: () => (slot.stalledUntilMs = this.nowMs + random.below(20_000)),
+      stall: () => (slot.stalledUntilMs = this.time.trueMs + random.below(20_000)),
       'lost disk': () => slot.owner.crash().then(() => (slot.owner.disk = new MemoryLocalStore())),
       freeze: () => {
         slot.frozen.push(slot.owner);
@@ -156,7 +171,8 @@ class Simulation {
   }
 
   private async heal() {
-    this.nowMs += 1;
+    // Past the poison on every task's clock, which may trail by as much as still counts as agreement.
+    this.time.passUntil(startMs + chaosMs + clockToleranceMs + 1);
     for (const slot of this.slots) {
       while (slot.frozen.length > 0) await this.thaw(slot);
       slot.owner.fault = null;
@@ -173,18 +189,20 @@ class Simulation {
 
   /** Runs every task until idle, jumping from one deadline to the next. */
   private async settle(forMs: number) {
-    const untilMs = this.nowMs + forMs;
+    const { time } = this;
+    const untilMs = time.now() + forMs;
     const isDue = ({ topology, partition, owner: { task } }: Slot) =>
       !task ||
-      task.dueAtMs <= this.nowMs ||
+      task.dueAtMs <= time.now() ||
       task.position < this.memory.endOffset(topology.inbox.name, partition);
     for (let rounds = 0; ; rounds++) {
       assert(rounds < 5000, 'the tasks never come to rest');
+      this.tendClocks();
       const due = this.slots.filter(isDue);
       for (const slot of due) await this.step(slot);
       if (due.length > 0) continue;
-      if (this.nowMs >= untilMs) return;
-      this.nowMs = Math.min(untilMs, ...this.slots.map(({ owner }) => owner.task?.dueAtMs ?? Infinity));
+      if (time.now() >= untilMs) return;
+      time.passUntil(Math.min(untilMs, ...this.slots.map(({ owner }) => owner.task?.dueAtMs ?? Infinity)));
     }
   }
 
