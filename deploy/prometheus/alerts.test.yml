@@ -216,3 +216,23 @@ tests:
             exp_annotations:
               summary: 'api:9464 does not answer scrapes.'
               runbook: docs/runbook.md#processdown
+
+  - interval: 1m
+    input_series:
+      - series: 'hailstream_clock_offset_seconds{instance="a",clock="machine"}'
+        values: 4.9x15 5.1x15
+      - series: 'hailstream_clock_offset_seconds{instance="a",clock="brokers"}'
+        values: -4.9x15 -5.1x15
+    alert_rule_test:
+      - { alertname: ClocksDisagree, eval_time: 15m }
+      - alertname: ClocksDisagree
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: page, instance: a, clock: machine }
+            exp_annotations:
+              summary: "On a, the clock of the machine is over 5 s from the log's time."
+              runbook: docs/runbook.md#clocksdisagree
+          - exp_labels: { severity: page, instance: a, clock: brokers }
+            exp_annotations:
+              summary: "On a, the clock of the brokers is over 5 s from the log's time."
+              runbook: docs/runbook.md#clocksdisagree

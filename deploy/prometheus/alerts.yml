@@ -119,6 +119,15 @@ groups:
           summary: 'Some partition has no running task.'
           runbook: docs/runbook.md#tasksmissing
 
+      - alert: ClocksDisagree
+        expr: |
+          abs(hailstream_clock_offset_seconds) > 5
+        for: 1m
+        labels: { severity: page }
+        annotations:
+          summary: "On {{ $labels.instance }}, the clock of the {{ $labels.clock }} is over 5 s from the log's time."
+          runbook: docs/runbook.md#clocksdisagree
+
       - alert: ProcessDown
         expr: |
           up{job="hailstream"} == 0
