@@ -6,6 +6,8 @@ import { leapHoldMs, plausibleLeapMs, TimeFollower } from './time-follower.js';
 export interface ClockNote {
   readonly timeMs: number;
   readonly boot: BootReading | null;
+  /** A simulation stamped the log, so its times say nothing of the present. */
+  readonly isSimulated?: boolean;
 }
 
 /** What a log holds about its time. */
@@ -18,6 +20,7 @@ export interface ClockPast {
 /** Never before the newest record, and no later than the evidence allows. */
 function startOf({ newestMs, note }: ClockPast, wallMs: number, boot: BootReading | null): number {
   if (newestMs === null) return wallMs;
+  if (note?.isSimulated) return Math.max(newestMs, wallMs);
   const lastMs = Math.max(newestMs, note?.timeMs ?? newestMs);
   if (note?.boot && note.boot.id === boot?.id)
     return Math.max(lastMs, Math.min(wallMs, note.timeMs + boot.uptimeMs - note.boot.uptimeMs));

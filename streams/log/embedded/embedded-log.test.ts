@@ -266,3 +266,12 @@ test('a log that was stamped far ahead goes on from there, and keeps what the wa
   const times = (await readToEnd(log, 'events')).map(({ timeMs }) => timeMs - nowMs);
   expect(times).toEqual([-405 * dayMs, 0, 1000]);
 });
+
+test('a log that a simulation stamped years ago goes on at the present time', async () => {
+  const world = await onClock();
+  await world.log.append([record('events', 0, 'simulated')]);
+  await world.log.close();
+  const machine = new FakeMachine();
+  world.log = await openEmbeddedLog({ directory: world.directory, machine });
+  expect(world.log.clock.now()).toBe(machine.trueMs);
+});

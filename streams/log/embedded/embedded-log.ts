@@ -140,13 +140,14 @@ export class EmbeddedLog extends LocalLog<DiskPartition> {
   }
 
   protected write(records: ReadonlyMap<DiskPartition, NewRecord[]>): Promise<Position[]> {
-    const isNoteDue = !this.givenNow && this.clock.now() - this.clockNotedAtMs >= clockNoteEveryMs;
+    const isNoteDue = records.size > 0 && this.clock.now() - this.clockNotedAtMs >= clockNoteEveryMs;
     return this.commits.submit(records, isNoteDue ? this.clockNote() : []);
   }
 
   private clockNote(): DatabaseChange[] {
     this.clockNotedAtMs = this.clock.now();
-    return [putJson(clockKey, this.clock.note())];
+    const note: ClockNote = { ...this.clock.note(), ...(this.givenNow && { isSimulated: true }) };
+    return [putJson(clockKey, note)];
   }
 
   /** Null if the log has never had a record. */
