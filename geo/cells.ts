@@ -80,8 +80,8 @@ export function surgeCellsAround(point: Point, radiusMeters: number): string[] {
   const reachMeters = radiusMeters + spreadMeters(surgeResolution) + spreadMeters(blockResolution);
   const isNear = (block: string): boolean =>
     distanceMeters(point, outlines.memo(block).center) <= reachMeters;
-  return flood(shardOf(point, blockResolution), isNear).flatMap((block) =>
-    cellToChildren(block, surgeResolution),
+  return flood(shardOf(point, blockResolution), isNear).flatMap(
+    (block) => (outlines.memo(block).surgeCells ??= cellToChildren(block, surgeResolution)),
   );
 }
 
@@ -105,6 +105,7 @@ interface Outline {
   readonly resolution: number;
   neighbours?: readonly string[];
   discs?: readonly Point[];
+  surgeCells?: readonly string[];
 }
 
 const halosByRadius = new LRUCache<number, LRUCache<string, readonly string[]>>({

@@ -44,7 +44,7 @@ function schemaOfKey(container: Container, key: string): TSchema | undefined {
 /** The one branch that could hold a container, where a union only adds null. */
 function withoutNull(schema: TSchema): TSchema {
   const [first, second, third] = (schema as Container).anyOf ?? [];
-  return first && !third && (second as { type?: string } | undefined)?.type === 'null' ? first : schema;
+  return first && !third && second?.type === 'null' ? first : schema;
 }
 
 function clippedList(
