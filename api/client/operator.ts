@@ -110,6 +110,11 @@ export class OperatorClient extends CrewClient<OperatorEvents> {
     return this.http.call('PUT', '/v1/settings', { body: settings });
   }
 
+  /** Moves an embedded log's time forward to its machine's clock, for good. It needs the `admin` scope. */
+  followClock(): Promise<{ now: string }> {
+    return this.http.call('POST', '/v1/clock/follow');
+  }
+
   async eraseRider(riderId: string): Promise<void> {
     await this.http.call('DELETE', `/v1/riders/${encodeURIComponent(riderId)}`);
   }

@@ -6,7 +6,6 @@ import { testSecret } from '../support/embedded.js';
 
 export const [hour, day] = [3600, 86_400];
 export const patience = { timeout: 60_000, interval: 100 };
-/** A round of `batch` waits for a timer, so an offer proves that the tasks' clocks run. */
 export const rules = 'offerTtlSeconds: 120\nmatching: { policy: batch }';
 
 export const readyBut = (words: RegExp) => ({
@@ -37,8 +36,8 @@ export function callsTo(url: () => string) {
     return { status: response.status, body: path === '/metrics' ? text : JSON.parse(text) };
   }
 
-  /** A new driver and rider, far from all the others, from a quote to the ride's end. */
-  async function ride() {
+  /** A new driver and rider, far from all the others, from the request to the ride's end. */
+  async function ride({ isQuoted = false } = {}) {
     const [driver, rider] = [`driver d${++people}`, `rider r${people}`] as const;
     const pickup = { lat: 10 + people, lng: 10 };
     const dropoff = { ...pickup, lng: 10.01 };
@@ -46,11 +45,20 @@ export function callsTo(url: () => string) {
     await call(driver, 'POST /v1/driver/heartbeats', { heartbeats: [{ ...pickup, ts: Date.now() }] });
     const { quote } = (await call(rider, `GET /v1/eta?pickup=${pickup.lat},10&dropoff=${pickup.lat},10.01`))
       .body;
-    const requested = await call(rider, 'POST /v1/requests', { pickup, dropoff, quote });
-    expect(requested.status).toBe(201);
     const offerNow = async () => (await call(driver, 'GET /v1/driver')).body.offer;
-    await expect.poll(offerNow, patience).toMatchObject({ rideId: requested.body.id });
-    const offer = await offerNow();
+    async function request() {
+      const { status, body } = await call(rider, 'POST /v1/requests', {
+        pickup,
+        dropoff,
+        ...(isQuoted && { quote }),
+      });
+      expect(status).toBe(201);
+      await expect.poll(offerNow, patience).toMatchObject({ rideId: body.id });
+      return offerNow();
+    }
+    // A second round of matching waits out the first one's window, so its offer proves that the tasks' clocks run.
+    await call(rider, `POST /v1/requests/${(await request()).rideId}/cancel`);
+    const offer = await request();
     expect(offer.expiresInMs).toBeGreaterThan(0);
     expect(offer.expiresInMs).toBeLessThanOrEqual(120_000);
     const near = `GET /v1/drivers?near=${pickup.lat},10`;

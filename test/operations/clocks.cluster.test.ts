@@ -31,7 +31,7 @@ test("a broker's clock goes forward an hour and back: dispatch goes on, says so,
   const replicaWall = fakeWall(scratchFolder());
   replicaWall.set(hour);
   const replica = await serve(['--roles', 'api'], replicaWall.env);
-  await replica.ride();
+  await replica.ride({ isQuoted: true });
   await expect.poll(replica.readiness, patience).toMatchObject({
     status: 503,
     body: { detail: expect.stringContaining("off the brokers' and another replica's") },
@@ -48,8 +48,12 @@ test("a broker's clock goes forward an hour and back: dispatch goes on, says so,
     status: 200,
     body: { warnings: expect.arrayContaining([expect.stringMatching(/broker's.*behind/)]) },
   };
+  // Logged once the first carried ticks are sent. A position from before them would turn an hour old.
+  await expect.poll(() => all.logs.join('\n'), patience).toMatch(/"clock":"brokers","aheadMs":-/);
   for (const each of [all, replica]) await expect.poll(each.readiness, patience).toMatchObject(carried);
-  expect(Date.parse((await replica.ride()).endedAt)).toBeGreaterThan(Date.now() + 0.9 * hour * 1000);
+  expect(Date.parse((await replica.ride({ isQuoted: true })).endedAt)).toBeGreaterThan(
+    Date.now() + 0.9 * hour * 1000,
+  );
   await all.ride();
 
   const verified = await runCli(['replay', 'verify', '--json'], env);

@@ -44,7 +44,7 @@ test('with the wall clock back 10 minutes dispatch goes on, also after a restart
   expect((await call('operator desk', 'POST /v1/clock/follow')).body.detail).toContain('cannot go back');
 
   await restart();
-  const times = [first, second, await ride()].map(({ requestedAt }) => requestedAt);
+  const times = [first, second, await ride({ isQuoted: true })].map(({ requestedAt }) => requestedAt);
   expect(times).toEqual(times.toSorted());
   expect(await readiness()).toEqual(readyBut(/behind/));
 });
@@ -108,6 +108,7 @@ test('on data stamped 405 days ahead dispatch goes on, and a booking is refused,
   wall.set(0);
   await restart();
   await ride();
+  await ride({ isQuoted: true });
   expect(await readiness()).toEqual(readyBut(/40[45] days.* behind/));
   const booking = { pickup: { lat: 50, lng: 10 }, pickupAt: inSeconds(day) };
   expect(await call('rider early', 'POST /v1/requests', booking)).toMatchObject({
