@@ -1,6 +1,6 @@
 // TypeBox looks at every item of a list before its length, and its search for errors is a hundred times slower
 // than its check. So a value is cut down to size first, and only the part at fault is searched.
-import type { TSchema } from 'typebox';
+import { type TSchema, Type } from 'typebox';
 import { Compile, type Validator } from 'typebox/compile';
 import { Value } from 'typebox/value';
 
@@ -44,7 +44,7 @@ function schemaOfKey(container: Container, key: string): TSchema | undefined {
 /** The one branch that could hold a container, where a union only adds null. */
 function withoutNull(schema: TSchema): TSchema {
   const [first, second, third] = (schema as Container).anyOf ?? [];
-  return first && !third && second?.type === 'null' ? first : schema;
+  return first && !third && Type.IsNull(second) ? first : schema;
 }
 
 function clippedList(
