@@ -25,11 +25,11 @@ const barWidth = 30;
 export function startProgress(label: string): Progress {
   const { isTTY } = process.stderr;
   const everyMs = isTTY ? 100 : 5000;
-  let shownAtMs = Date.now();
+  let shownAtMs = performance.now();
   return {
     update(share, note = '') {
-      if (Date.now() - shownAtMs < everyMs) return;
-      shownAtMs = Date.now();
+      if (performance.now() - shownAtMs < everyMs) return;
+      shownAtMs = performance.now();
       const done = Math.min(1, Math.max(0, share));
       const percent = `${Math.floor(done * 100)}%`;
       const bar = '█'.repeat(Math.round(done * barWidth)).padEnd(barWidth, '░');

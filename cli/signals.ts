@@ -4,7 +4,7 @@ export function untilSignalled(): Promise<void> {
     let firstAtMs: number | undefined;
     const onSignal = (): void => {
       // npm passes on a Ctrl-C that the terminal has already delivered.
-      if (Date.now() - (firstAtMs ??= Date.now()) > 500) process.exit(1);
+      if (performance.now() - (firstAtMs ??= performance.now()) > 500) process.exit(1);
       resolve();
     };
     process.on('SIGINT', onSignal).on('SIGTERM', onSignal);

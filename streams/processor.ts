@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { DiskError, type LocalStore, UnreadableValueError } from '../state/stores/local-store.js';
+import { carriedMs } from './clock/carried-time.js';
 import { deadLetter, deadLetterHeaders, stopsReader } from './dead-letters.js';
 import type { LogRecord, RecordHeaders } from './log/log.js';
 import { sourceHeaders } from './names.js';
@@ -80,7 +81,7 @@ export class Processor {
   process(record: LogRecord): { readonly wasFrame: boolean } {
     const { topology, partition } = this.options;
     const decoded = this.decode(record);
-    this.context.now = Math.max(this.context.now, record.timeMs);
+    this.context.now = Math.max(this.context.now, record.timeMs, carriedMs(record));
     this.context.offset = record.offset;
     this.mintedCount = 0;
     this.outbox.headers = sourceHeaders({ topology: topology.name, partition, offset: record.offset });

@@ -15,6 +15,8 @@ export interface TaskStatus {
   /** The age of the last record handled, while more are waiting, or how long the task has not been running. */
   readonly lagMs: number;
   readonly problem: string | null;
+  /** Null while it is not running. */
+  readonly clockMs: number | null;
 }
 
 export interface TaskLoopOptions extends Omit<
@@ -54,7 +56,8 @@ export class TaskLoop {
     const { task, state, restored, problem } = this;
     const behindSinceMs = this.downSinceMs ?? (task?.isBehind ? task.processor.context.now : Infinity);
     const lagMs = Math.max(0, now() - behindSinceMs);
-    return { topology: topology.name, partition, state, restored, lagMs, problem };
+    const clockMs = task?.processor.context.now ?? null;
+    return { topology: topology.name, partition, state, restored, lagMs, problem, clockMs };
   }
 
   /** Commits what has been handled, and lets go. */

@@ -8,18 +8,31 @@ import { readTls } from './tls.js';
 
 // The cluster's clients are loaded on demand, so that an embedded server does not pay for them.
 
-export async function openLiveView(config: Config): Promise<LiveView> {
-  if (!config.kafka) return new MemoryLiveView();
+export async function openLiveView(config: Config, now?: () => number): Promise<LiveView> {
+  if (!config.kafka) return new MemoryLiveView({ now });
   const url = requiredInCluster(config, 'redis');
   const { openRedisLiveView } = await import('../../state/views/live/redis-live-view.js');
-  return openRedisLiveView({ url, cluster: config.connections?.redis?.cluster, namespace: config.namespace });
+  return openRedisLiveView({
+    url,
+    cluster: config.connections?.redis?.cluster,
+    namespace: config.namespace,
+    now,
+  });
 }
 
-export async function openHistoryView(config: Config): Promise<HistoryView> {
+/** Embedded history expires by the wall clock or its newest event, whichever is earlier, so it takes no `now`. */
+export async function openHistoryView(config: Config, now?: () => number): Promise<HistoryView> {
   if (!config.kafka) return openLevelHistoryView({ directory: historyFolder(config.dataDir) });
   const hosts = requiredInCluster(config, 'cassandra');
   const { tls, ...connection } = config.connections?.cassandra ?? {};
   const { openCassandraHistoryView } = await import('../../state/views/history/cassandra-history-view.js');
   const { namespace, replicationFactor: replication } = config;
-  return openCassandraHistoryView({ hosts, namespace, replication, ...connection, tls: await readTls(tls) });
+  return openCassandraHistoryView({
+    hosts,
+    namespace,
+    replication,
+    now,
+    ...connection,
+    tls: await readTls(tls),
+  });
 }

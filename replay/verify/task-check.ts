@@ -1,4 +1,5 @@
 import type { LogRecord } from '../../streams/log/log.js';
+import { sourceOf } from '../../streams/names.js';
 import { readTable } from '../../streams/reading.js';
 import type { Recording, TaskId, TimeWindow } from '../engine/recording.js';
 import type { Snapshot } from '../engine/snapshots.js';
@@ -97,8 +98,8 @@ export class TaskCheck {
     for (const target of new Set(this.compactedAway.map(([each]) => each))) {
       const table = await readTable(log, target);
       for (const [, expected] of this.compactedAway.filter(([each]) => each === target)) {
-        const isSuperseded = (table.get(expected.output.key ?? '')?.timeMs ?? -Infinity) >= expected.inputMs;
-        if (!isSuperseded) divergences.missing(target, expected);
+        const kept = table.get(expected.output.key ?? '');
+        if (!kept || !this.isLater(kept, expected)) divergences.missing(target, expected);
       }
     }
     if (!this.furthest) return;
@@ -107,6 +108,14 @@ export class TaskCheck {
     const { target, record, inboxOffset } = this.furthest;
     await codec.prepare([record]);
     if (inboxOffset >= committed) divergences.extra(target, record, []);
+  }
+
+  /** Stamps can go back, so of two outputs of this task it is their inputs' order that tells. */
+  private isLater({ headers, timeMs }: LogRecord, { inboxOffset, inputMs }: Expected): boolean {
+    const { topology, partition } = this.replay.task;
+    const source = sourceOf(headers);
+    const isOwn = source?.topology === topology.name && source.partition === partition;
+    return isOwn ? source.offset >= inboxOffset : timeMs >= inputMs;
   }
 
   private async step(): Promise<void> {

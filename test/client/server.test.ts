@@ -77,6 +77,7 @@ test('the clients cover every route that the server documents', async () => {
   expect(await desk.listSurge({ near: trip.pickup })).toBeInstanceOf(Array);
   await eventually(() => desk.setDriverStatus('ana', { status: 'offline' }));
   expect((await desk.getDriver('ana')).status).toBe('offline');
+  expect(await desk.followClock()).toEqual({ now: expect.stringMatching(/^\d{4}-.*Z$/) });
   expect(await desk.replaceSettings(await desk.getSettings())).toMatchObject({ offerTtlSeconds: 120 });
   await desk.eraseRider('bo');
   await desk.eraseDriver('ana');
