@@ -62,8 +62,7 @@ export const flagSchemas = {
   retentionDays: Type.Number({
     minimum: 0.01,
     maximum: 3650,
-    default: 7,
-    description: 'How long topics keep records.',
+    description: "How long topics keep records: 7. Without it, Kafka's topics keep what they were given.",
   }),
   maxLogGigabytes: Type.Number({
     minimum: 0.001,
@@ -80,7 +79,8 @@ export const flagSchemas = {
     minimum: 1000,
     maximum: 300_000,
     default: 7000,
-    description: 'How long a silent worker keeps its tasks.',
+    description:
+      "How long a silent worker keeps its tasks. Within the brokers' `group.*.session.timeout.ms`.",
   }),
   metricsPort: Type.Integer({
     minimum: 0,
@@ -174,7 +174,7 @@ export const configSchema = Type.Object(
 export type ConfigFile = Static<typeof configSchema>;
 export type TlsFiles = NonNullable<Static<typeof tls>>;
 
-type Defaulted = 'host' | 'port' | 'dataDir' | 'roles' | 'retentionDays' | 'logLevel';
+type Defaulted = 'host' | 'port' | 'dataDir' | 'roles' | 'logLevel';
 
 /** Flags, environment and file taken together. */
 export type Config = ConfigFile & Required<Pick<ConfigFile, Defaulted>>;

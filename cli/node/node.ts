@@ -99,7 +99,7 @@ async function startConsumers(wiring: Wiring): Promise<() => string[]> {
   clock.keepRunning(() => runners.flatMap((runner) => runner.clocks));
   measureConsumers(instruments, storage.partitions, runners, sinks);
   if (!config.kafka) await untilCurrent(runners, sinks);
-  return () => [...runners.flatMap((runner) => runner.problem ?? []), ...clock.problems()];
+  return () => [...[storage.log, ...runners].flatMap(({ problem }) => problem ?? []), ...clock.problems()];
 }
 
 /** Gives the URL of the API or, without that role, of the probes. */

@@ -47,6 +47,8 @@ async function connectToKafka(config: Config, brokers: string[], logger: Logger)
       namespace,
       replicationFactor,
       sessionTimeoutMs,
+      // So that a process started without the flag does not shorten what the others keep.
+      keepsRetention: config.retentionDays === undefined,
       logger,
       ...security,
     });
@@ -102,7 +104,7 @@ export async function prepareStorage(
     const deployment = (await readDeployment(log, codec)) ?? (await createDeployment(log, codec, layout));
     refuseOtherLayout(deployment, config);
     const { id: logId, partitions, shardResolution } = deployment;
-    const retentionMs = Math.round(config.retentionDays * 86_400_000);
+    const retentionMs = config.retentionDays && Math.round(config.retentionDays * 86_400_000);
     await log.ensureTopics(topicSpecs(catalogue, Object.values(topologies), partitions, retentionMs));
     return { log, codec, logId, partitions, shardResolution };
   });

@@ -1,5 +1,16 @@
 // The storm on three brokers, with three copies of everything. The audit after each fault covers all so far.
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFailed, onTestFinished, test, vi } from 'vitest';
+import {
+  afterAll,
+  afterEach,
+  beforeAll,
+  beforeEach,
+  describe,
+  expect,
+  onTestFailed,
+  onTestFinished,
+  test,
+  vi,
+} from 'vitest';
 import { type NodeId, nodeIds } from '../../scripts/services/kafka.js';
 import { openKafkaLog } from '../../streams/log/kafka/kafka-log.js';
 import { Deployment, readiness } from '../cluster/deployment.js';
@@ -44,20 +55,13 @@ afterEach(({ task }) => (task.result?.state === 'fail' ? brokers.heal() : undefi
 
 /** Service must come back while the fault lasts, and the promises must hold once it is healed. */
 async function weather(fault: () => Promise<void>): Promise<void> {
-  let t0=Date.now(); const T=(w)=>{console.log('TIME',w,Date.now()-t0);t0=Date.now()}; //TMP
   await brokers.lead(nodeIds);
-  T('lead'); //TMP
   await storm.blow(async () => {
-    T('first'); //TMP
     await fault();
-    T('fault'); //TMP
     await brokers.heal();
-    T('heal'); //TMP
   });
-  T('drain'); //TMP
   for (const name of processes) await nodes.ready(name);
   await expectPromisesKept(storm, nodes.place);
-  T('audit'); //TMP
 }
 
 test('a process that reaches only a deposed leader believes neither its end nor that input is lost', async () => {
@@ -101,8 +105,7 @@ describe.for(rounds)('round %i', (round) => {
       await storm.fullService();
       // A quiet partition's reader may have heard last, so any stretch of service without a fetch will do.
       let fetches = 0;
-      relay.onRequest = (bytes) =>
-        (fetches += Number(apiKeyOf(bytes) === api.fetch));
+      relay.onRequest = (bytes) => (fetches += Number(apiKeyOf(bytes) === api.fetch));
       await until('the readers to leave the follower', async () => {
         fetches = 0;
         await storm.completions();

@@ -14,6 +14,11 @@ class StoreDamage {
     this.isDue = true;
   }
 
+  /** Calls off a strike that has not landed yet. */
+  spare() {
+    this.isDue = false;
+  }
+
   readonly get = (key: string) => {
     const json = this.disk.get(key);
     if (!this.isDue || this.unreadable || json === undefined) return json;

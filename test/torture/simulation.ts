@@ -18,6 +18,7 @@ import { avroTypeOf } from '../support/avro-values.js';
 import { settingsChanged } from '../support/messages.js';
 import { overriding } from '../support/overriding.js';
 import { Auditor } from './auditor.js';
+import { damageOf, storeDamager } from './damaged-store.js';
 import { checkReplay, redriveAll, redriveOneAgain } from './operations.js';
 import { People, pick } from './people.js';
 import { poisoned } from './poison.js';
@@ -55,6 +56,7 @@ class Simulation {
   private readonly memory = new MemoryLog({ now: () => this.time.stamp(), commitMarkers: true });
   private readonly random: Random;
   private readonly world;
+  private readonly damage;
   private readonly people: People;
   private readonly slots: Slot[];
 
@@ -64,6 +66,7 @@ class Simulation {
   ) {
     const random = (this.random = new Random(String(seed), 'faults'));
     this.time = new SimulatedTime(startMs, new Random(String(seed), 'clocks'), sabotage);
+    this.damage = storeDamager(seed, sabotage);
     const oneIn = pick(random, [15, 60, 1e9]) ?? 1;
     const topologies = Object.values(realTopologies).map((each) =>
       poisoned(sabotage.topology?.(each) ?? each, oneIn, startMs + chaosMs),
@@ -118,6 +121,7 @@ class Simulation {
       if (random.chance(0.6)) await this.people.act();
       for (const slot of this.slots) {
         if (random.chance(faultShare / this.world.partitions)) await this.injectFault(slot);
+        if (this.damage(slot.owner.disk)) this.auditor.seen.add('fault damaged store');
         if (time.trueMs >= slot.stalledUntilMs && random.chance(0.7)) await this.step(slot);
       }
     }
@@ -176,6 +180,7 @@ class Simulation {
     for (const slot of this.slots) {
       while (slot.frozen.length > 0) await this.thaw(slot);
       slot.owner.fault = null;
+      damageOf(slot.owner.disk).spare();
     }
     // Poison follows each task's own clock, so the backlog is cleared before its letters are sent back.
     await this.settle(0);

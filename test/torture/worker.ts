@@ -5,6 +5,7 @@ import { FencedError } from '../../streams/log/errors.js';
 import type { Log, Reader, Writer } from '../../streams/log/log.js';
 import { Task, type TaskOptions } from '../../streams/task.js';
 import { overriding } from '../support/overriding.js';
+import { damageOf } from './damaged-store.js';
 
 export const commitFaults = [
   'before the transaction',
@@ -35,16 +36,18 @@ export class Worker {
 
   /** Starts the task if it is down, or else lets it take one step. */
   async step() {
+    const damage = damageOf(this.disk);
     try {
-      if (this.task) await this.task.step(0);
-      else
-        this.task = await Task.start({
-          ...this.options,
-          log: this.faultyLog(),
-          openStore: async () => this.faultyDisk(),
-        });
+      if (this.task) return void (await this.task.step(0));
+      this.task = await Task.start({
+        ...this.options,
+        log: this.faultyLog(),
+        openStore: async () => this.faultyDisk(),
+        unreadable: damage.unreadable,
+      });
+      damage.unreadable = undefined;
     } catch (error) {
-      if (!(error instanceof Crash || error instanceof FencedError)) throw error;
+      if (!(error instanceof Crash || error instanceof FencedError || damage.explains(error))) throw error;
       await this.crash();
     }
   }
@@ -63,6 +66,7 @@ export class Worker {
   private faultyDisk(): LocalStore {
     const { disk } = this;
     return overriding(disk, {
+      get: damageOf(disk).get,
       write: async (changes) => {
         this.strike('before the disk write');
         await disk.write(changes);

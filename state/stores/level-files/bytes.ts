@@ -10,10 +10,6 @@ export class Cursor {
     return this.at >= this.bytes.length;
   }
 
-  fixed(size: number): number {
-    return this.take(size).readUIntLE(0, size);
-  }
-
   varint(): number {
     for (let value = 0, scale = 1; ; scale *= 0x80) {
       const byte = this.bytes.readUInt8(this.at++);

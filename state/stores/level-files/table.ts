@@ -4,8 +4,8 @@ import { existsSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
+import { uncompressSync } from 'snappy';
 import { Cursor, maskedCrc } from './bytes.js';
-import { uncompress } from './snappy.js';
 
 const footerBytes = 48;
 const magic = Buffer.from('57fb808b247547db', 'hex');
@@ -50,7 +50,7 @@ function check(table: Buffer, place: BlockPlace): void {
 export function* entriesIn(table: Buffer, place: BlockPlace): Generator<{ keyEnd: Buffer; value: Buffer }> {
   check(table, place);
   const stored = table.subarray(place.offset, place.offset + place.size);
-  const block = table[place.offset + place.size] === 0 ? stored : uncompress(stored);
+  const block = table[place.offset + place.size] === 0 ? stored : (uncompressSync(stored) as Buffer);
   const restartCount = block.readUInt32LE(block.length - 4);
   const entries = new Cursor(block.subarray(0, restartCount === 0 ? 0 : -4 * (restartCount + 1)));
   while (!entries.isAtEnd) {
