@@ -19,7 +19,11 @@ export async function topicSettings(broker: string, topic: string): Promise<Reco
     includeSynonyms: false,
   };
   const { resources } = await withAdmin(broker, (admin) => admin.describeConfigs(request));
-  return Object.fromEntries(resources.flatMap(({ configEntries }) => configEntries).map((entry) => [entry.configName, entry.configValue]));
+  return Object.fromEntries(
+    resources
+      .flatMap(({ configEntries }) => configEntries)
+      .map((entry) => [entry.configName, entry.configValue]),
+  );
 }
 
 /** As an operator would. kafkajs can only replace all of a topic's settings. */
