@@ -2,12 +2,12 @@ import { createRequire } from 'node:module';
 import { gunzipSync } from 'node:zlib';
 import { Decompress } from 'fzstd';
 import type { decompressFrameSync } from 'lz4-napi';
-import { uncompressSync } from 'snappy';
+import type { uncompressSync } from 'snappy';
 import { ByteReader } from './bytes.js';
 
 export const maxUncompressedBytes = 64 << 20;
 
-/** For a native library that is loaded on first use, since Hailstream itself compresses nothing. */
+/** For the native libraries, which are loaded on first use, since Hailstream itself compresses nothing. */
 const load = createRequire(import.meta.url);
 
 /** Java's clients wrap snappy's blocks in a format of their own. Others send one bare block. */
@@ -20,7 +20,8 @@ const gzip: Codec = (compressed, take) =>
   take(gunzipSync(compressed, { maxOutputLength: maxUncompressedBytes }));
 
 const snappy: Codec = (compressed, take) => {
-  const takeBlock = (block: Buffer): void => take(uncompressSync(block) as Buffer);
+  const library = load('snappy') as { uncompressSync: typeof uncompressSync };
+  const takeBlock = (block: Buffer): void => take(library.uncompressSync(block) as Buffer);
   if (!compressed.subarray(0, javaSnappyMagic.length).equals(javaSnappyMagic)) return takeBlock(compressed);
   const reader = new ByteReader(compressed, javaSnappyHeaderBytes);
   while (reader.at < compressed.length) takeBlock(reader.slice(reader.int32()) ?? Buffer.alloc(0));
@@ -31,7 +32,9 @@ const lz4: Codec = (compressed, take) =>
     (load('lz4-napi') as { decompressFrameSync: typeof decompressFrameSync }).decompressFrameSync(compressed),
   );
 
-const zstd: Codec = (compressed, take) => new Decompress(take).push(compressed, true);
+const zstd: Codec = (compressed, take) => {
+  new Decompress(take).push(compressed, true);
+};
 
 /** By the number in a batch's attributes. */
 const codecs: Readonly<Record<number, Codec>> = { 1: gzip, 2: snappy, 3: lz4, 4: zstd };
