@@ -108,6 +108,8 @@ function serverProperties(set: ServiceSet, nodeId: NodeId, nodes: readonly NodeI
     'group.initial.rebalance.delay.ms': 0,
     'group.min.session.timeout.ms': 1000,
     'transaction.abort.timed.out.transaction.cleanup.interval.ms': 1000,
+    // A coordinator waits this long for a frozen broker to take a commit's marker, even once it is dropped.
+    'request.timeout.ms': 3000,
     'log.cleaner.backoff.ms': 1000,
     'log.cleaner.dedupe.buffer.size': 16 << 20,
     'log.index.size.max.bytes': 1 << 20,
