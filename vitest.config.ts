@@ -2,6 +2,8 @@ import { defineConfig } from 'vitest/config';
 
 const notSource = ['node_modules/**', 'dist/**', '.services/**', '.releases/**'];
 const cluster = '**/*.cluster.test.ts';
+// These fill two cores, or rebuild the program. The other cluster tests mostly wait, so CI runs more beside them.
+const heavy = 'test/{cluster,package,storm,upgrade}/*.cluster.test.ts';
 const tools = '**/*.tools.test.ts';
 const upgrade = '**/*.upgrade.test.ts';
 
@@ -26,7 +28,8 @@ export default defineConfig({
           hookTimeout: 120_000,
         },
       },
-      { test: { name: 'cluster', include: [cluster], ...withServers } },
+      { test: { name: 'cluster-light', include: [cluster], ...withServers, exclude: [...notSource, heavy] } },
+      { test: { name: 'cluster-heavy', include: [heavy], ...withServers } },
       { test: { name: 'tools', include: [tools], ...withServers } },
       { test: { name: 'upgrade', include: [upgrade], ...withServers } },
     ],

@@ -26,6 +26,9 @@ const electPreferred = {
   decode: () => ({ clientSideThrottleTime: 0 }),
 };
 
+/** kafkajs may put its question to any broker, and would wait 30 s for a frozen one. */
+const impatient = { requestTimeout: 1000, retry: { retries: 0 } };
+
 function nodeOf([set, ...spare]: readonly ServiceSet[], id: NodeId): BrokerNode {
   const own = set as ServiceSet;
   const sparePort = (of: NodeId, index: number) => portOf(spare[of - 1] as ServiceSet, 'kafka') + index;
@@ -126,7 +129,7 @@ export class ThreeBrokers {
         (await admin.describeCluster()).brokers.every(({ nodeId }) => nodeId !== id);
       await until(
         `broker ${id} to be dropped`,
-        () => withAdmin(this.node(asked).direct, isDropped).catch(() => false),
+        () => withAdmin(this.node(asked).direct, isDropped, impatient).catch(() => false),
         250,
       );
     }

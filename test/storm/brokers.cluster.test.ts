@@ -19,12 +19,14 @@ import { record, texts } from '../contracts/log.js';
 import { sharedCluster, uniqueNamespace } from '../support/cluster.js';
 import { until } from './caller.js';
 import { expectFaithfulReplay, expectPromisesKept } from './evidence.js';
-import { Storm, stormSettings } from './storm.js';
+import { fullCrowd, smallCrowd, Storm, stormSettings } from './storm.js';
 
 vi.setConfig({ testTimeout: 600_000, hookTimeout: 600_000 });
 
-/** Each round gives each fault to the next broker. */
-const rounds = Array.from({ length: Number(process.env.HAILSTREAM_STORM_ROUNDS) || 1 }, (_, round) => round);
+/** A full round gives each fault to the next broker. With none asked for, one short round runs. */
+const fullRounds = Number(process.env.HAILSTREAM_STORM_ROUNDS) || 0;
+const rounds = Array.from({ length: fullRounds || 1 }, (_, round) => round);
+const inFullRounds = test.runIf(fullRounds > 0);
 const processes = ['api', 'worker-1', 'worker-2'];
 const api = { fetch: 1, listOffsets: 2 };
 const apiKeyOf = (request: Buffer) => (request.length > 6 ? request.readInt16BE(4) : -1);
@@ -34,7 +36,7 @@ const tuning = { HAILSTREAM_PARTITIONS: '3', HAILSTREAM_SESSION_TIMEOUT_MS: '400
 
 let brokers: ThreeBrokers;
 let nodes: Deployment;
-const storm = new Storm(() => nodes.get('api').url);
+const storm = new Storm(() => nodes.get('api').url, fullRounds > 0 ? fullCrowd : smallCrowd);
 
 beforeAll(async () => {
   const { env } = await sharedCluster('registry', 'redis', 'cassandra');
@@ -114,7 +116,7 @@ describe.for(rounds)('round %i', (round) => {
     });
   });
 
-  test('a broker is killed', async () => {
+  inFullRounds('a broker is killed', async () => {
     await weather(async () => {
       await brokers.kill(victim(1));
       await storm.fullService();
@@ -156,7 +158,7 @@ describe.for(rounds)('round %i', (round) => {
     });
   });
 
-  test('the brokers are restarted one after another', async () => {
+  inFullRounds('the brokers are restarted one after another', async () => {
     await weather(async () => {
       for (const id of nodeIds) {
         await brokers.stop(id);

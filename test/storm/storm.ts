@@ -12,8 +12,16 @@ const towns: Point[] = [
   { lat: 42.3554, lng: -71.0605 },
   { lat: 39.9526, lng: -75.1652 },
 ];
-const driversPerTown = 3;
-const ridersPerTown = 4;
+
+export interface Crowd {
+  readonly driversPerTown: number;
+  readonly ridersPerTown: number;
+  /** How many completed rides show that the storm is blowing. */
+  readonly stretch: number;
+}
+
+export const fullCrowd: Crowd = { driversPerTown: 3, ridersPerTown: 4, stretch: 10 };
+export const smallCrowd: Crowd = { driversPerTown: 1, ridersPerTown: 2, stretch: 3 };
 
 /** More riders than drivers, calling one server over HTTP. Its journal lasts from one `blow` to the next. */
 export class Storm {
@@ -24,18 +32,21 @@ export class Storm {
   private blows = 0;
 
   /** `url` is asked before each call, since a server that restarts has a new port. */
-  constructor(private readonly url: () => string) {}
+  constructor(
+    private readonly url: () => string,
+    private readonly crowd = fullCrowd,
+  ) {}
 
   /** Runs `faults` in the midst of the storm, with rides completed before and after, and lets every ride end. */
   async blow(faults: () => Promise<void> = async () => undefined): Promise<void> {
     this.failure = new AbortController();
     this.blows++;
     const on = { riders: true, drivers: true };
-    const driving = this.people('driver', driversPerTown).flatMap((driver) => [
+    const driving = this.people('driver', this.crowd.driversPerTown).flatMap((driver) => [
       workShift(driver, () => on.drivers),
       sendHeartbeats(driver, () => on.drivers),
     ]);
-    const riding = this.people('rider', ridersPerTown).map(async (rider) => {
+    const riding = this.people('rider', this.crowd.ridersPerTown).map(async (rider) => {
       const { id } = rider.caller;
       while (on.riders) {
         this.ridesEnded.set(id, (this.ridesEnded.get(id) ?? -1) + 1);
@@ -56,7 +67,7 @@ export class Storm {
   }
 
   /** Resolves once that many more rides have completed. */
-  async completions(count = 10): Promise<void> {
+  async completions(count = this.crowd.stretch): Promise<void> {
     const target = this.completed + count;
     await this.until(`${count} rides to complete`, () => this.completed >= target);
   }

@@ -3,8 +3,16 @@ import { Links } from '../../streams/log/kafka/links.js';
 import { changeSettings } from '../../streams/log/kafka/requests.js';
 import { until } from '../storm/caller.js';
 
-export async function withAdmin<T>(broker: string, work: (admin: kafkajs.Admin) => Promise<T>): Promise<T> {
-  const admin = new kafkajs.Kafka({ brokers: [broker], logLevel: kafkajs.logLevel.NOTHING }).admin();
+export async function withAdmin<T>(
+  broker: string,
+  work: (admin: kafkajs.Admin) => Promise<T>,
+  options: Partial<kafkajs.KafkaConfig> = {},
+): Promise<T> {
+  const admin = new kafkajs.Kafka({
+    brokers: [broker],
+    logLevel: kafkajs.logLevel.NOTHING,
+    ...options,
+  }).admin();
   try {
     await admin.connect();
     return await work(admin);
