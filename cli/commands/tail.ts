@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { TimeWindow } from '../../replay/engine/recording.js';
 import { InputError } from '../../schemas/input-error.js';
 import { isoTime } from '../../schemas/presentation.js';
 import { catalogue } from '../../schemas/topics.js';
@@ -10,10 +11,13 @@ import { loadConfig } from '../config/load.js';
 import { printLine } from '../output.js';
 import { untilSignalled } from '../signals.js';
 import { type Storage, withStorage } from '../storage/storage.js';
+import { windowOf } from './replay/common.js';
 
 interface TailFlags extends ConfigFlags {
   readonly fromStart?: boolean;
   readonly follow?: boolean;
+  readonly from?: string;
+  readonly to?: string;
 }
 
 const lastRecords = 10;
@@ -25,10 +29,21 @@ export function addTailCommand(program: Command): void {
     .command('tail <topic>')
     .description(`print a topic as JSON lines: its last ${lastRecords} records, unless told otherwise`)
     .option('--from-start', 'Begin with the oldest record kept.')
+    .option('--from <time>', 'Begin at this ISO 8601 time. It is in UTC unless it names an offset.')
+    .option('--to <time>', 'Stop before this time. Without --from, begin with the oldest record kept.')
     .option('--follow', 'Print records as they come, until interrupted.');
-  addStorageFlags(command).action(async (topic: string, flags: TailFlags) =>
-    withStorage(await loadConfig(flags), (storage) => tail(storage, topic, flags)),
-  );
+  addStorageFlags(command).action(async (topic: string, flags: TailFlags) => {
+    const window = checkedWindow(flags);
+    await withStorage(await loadConfig(flags), (storage) => tail(storage, topic, flags, window));
+  });
+}
+
+function checkedWindow(flags: TailFlags): TimeWindow {
+  if (flags.fromStart && flags.from !== undefined)
+    throw new InputError('--from and --from-start both say where to begin. Give one of them.');
+  if (flags.follow && flags.to !== undefined)
+    throw new InputError('--follow goes on until interrupted, and --to stops at a time. Give one of them.');
+  return windowOf(flags);
 }
 
 async function contentOf({ codec }: Storage, record: LogRecord): Promise<object> {
@@ -50,28 +65,33 @@ async function print(storage: Storage, record: LogRecord): Promise<void> {
   await printLine(JSON.stringify({ ...line, ...(await contentOf(storage, record)) }));
 }
 
-async function follow(storage: Storage, from: Position[]): Promise<void> {
+async function follow(storage: Storage, from: Position[], fromMs: number): Promise<void> {
   const reader = storage.log.openReader(from);
   const interrupted = new AbortController();
   void untilSignalled().then(() => (interrupted.abort(), reader.close()));
   while (!interrupted.signal.aborted) {
     for (const { records } of await reader.poll(1000))
-      for (const record of records) await print(storage, record);
+      for (const record of records) if (record.timeMs >= fromMs) await print(storage, record);
   }
 }
 
-async function tail(storage: Storage, topic: string, flags: TailFlags): Promise<void> {
+async function tail(storage: Storage, topic: string, flags: TailFlags, window: TimeWindow): Promise<void> {
   const { log } = storage;
   const partitions = /^[\w.-]+$/.test(topic) ? await partitionsOf(log, [topic]) : [];
   if (partitions.length === 0) {
     const names = catalogue.filter(({ isPublic }) => isPublic).map(({ name }) => name);
     throw new InputError(`There is no topic "${topic}". The public ones are ${names.join(', ')}.`);
   }
-  if (flags.follow)
-    return follow(storage, await positionsAt(log, partitions, flags.fromStart ? 'start' : 'end'));
-  const starts = await positionsAt(log, partitions, 'start');
-  if (flags.fromStart) {
-    for await (const record of readMerged(log, starts)) await print(storage, record);
+  // A seek may land early, and --from may be yet to come, so each record's time is checked as well.
+  const { fromMs = -Infinity, toMs = Infinity } = window;
+  const where = window.fromMs ?? (flags.follow && !flags.fromStart ? 'end' : 'start');
+  const starts = await positionsAt(log, partitions, where);
+  if (flags.follow) return follow(storage, starts, fromMs);
+  if (flags.fromStart || flags.from !== undefined || flags.to !== undefined) {
+    for await (const record of readMerged(log, starts)) {
+      if (record.timeMs >= toMs) break;
+      if (record.timeMs >= fromMs) await print(storage, record);
+    }
     return;
   }
   const ends = await positionsAt(log, partitions, 'end');
