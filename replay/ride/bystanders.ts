@@ -1,11 +1,12 @@
 // A cell hears only of available cars, so it cannot say why a nearer one did not come. The drivers' events can.
-import { distanceMeters, type Point } from '../../geo/distance.js';
+import { distanceMeters } from '../../geo/distance.js';
 import { topics } from '../../schemas/topics.js';
 import type { Driver, DriverEvent, HeartbeatEvent } from '../../schemas/types.generated.js';
+import type { LogRecord } from '../../streams/log/log.js';
 import { clockSlackMs, readMessages, type Recording } from '../engine/recording.js';
 import type { Reason, Round, WeighedCar } from './story.js';
 
-interface LastKnownState {
+export interface LastKnownState {
   readonly status: Driver['status'];
   readonly rideId: string | null;
   readonly position: Driver['position'];
@@ -15,7 +16,10 @@ interface LastKnownState {
 const lookBackMs = 90_000;
 const listedPerRound = 8;
 
-function stateAfter(event: HeartbeatEvent | DriverEvent, before: LastKnownState | undefined): LastKnownState {
+export function stateAfter(
+  event: HeartbeatEvent | DriverEvent,
+  before: LastKnownState | undefined,
+): LastKnownState {
   if (event.type === 'DriverEvent') {
     const { status, rideId, offer, position } = event.driver;
     return {
@@ -34,16 +38,24 @@ function stateAfter(event: HeartbeatEvent | DriverEvent, before: LastKnownState 
 }
 
 /** One partition's heartbeats and status changes, in order of the task's clock. Of a tie, the change is last. */
-async function* driverNews(
+export async function* driverNews(
   recording: Recording,
   partition: number,
   fromMs: number,
   toMs: number,
+  onlyDriverId?: string,
 ): AsyncGenerator<HeartbeatEvent | DriverEvent> {
-  const changes = readMessages(recording, topics.driverEvents, partition, { fromMs, toMs });
+  const isWanted = ({ key }: LogRecord): boolean => onlyDriverId === undefined || key === onlyDriverId;
+  const changes = readMessages(recording, topics.driverEvents, partition, { fromMs, toMs }, isWanted);
   try {
     let change = await changes.next();
-    for await (const { message } of readMessages(recording, topics.heartbeats, partition, { fromMs, toMs })) {
+    for await (const { message } of readMessages(
+      recording,
+      topics.heartbeats,
+      partition,
+      { fromMs, toMs },
+      isWanted,
+    )) {
       for (; !change.done && change.value.message.at < message.at; change = await changes.next())
         yield change.value.message;
       yield message;
@@ -62,10 +74,7 @@ class UnseenCars {
   private readonly counts: Partial<Record<Reason, number>> = {};
   private nearest: WeighedCar[] = [];
 
-  constructor(
-    private readonly round: Round,
-    private readonly pickup: Point,
-  ) {
+  constructor(private readonly round: Round) {
     this.atMs = Date.parse(round.at);
     this.weighedIds = new Set(round.cars.map(({ driverId }) => driverId));
     const chosen = round.cars.find(({ outcome }) => outcome === 'chosen');
@@ -78,7 +87,7 @@ class UnseenCars {
       const positionAgeMs = this.atMs - position.at;
       const isStale = positionAgeMs > this.round.settings.positionTtlSeconds * 1000;
       if (positionAgeMs > lookBackMs || (status === 'available' && !isStale)) continue;
-      const pickupMeters = distanceMeters(position, this.pickup);
+      const pickupMeters = distanceMeters(position, this.round.pickup);
       if (pickupMeters > this.radiusMeters) continue;
       const outcome = status === 'available' ? 'stale' : status;
       this.counts[outcome] = (this.counts[outcome] ?? 0) + 1;
@@ -106,12 +115,8 @@ class UnseenCars {
 const nearestFirst = (a: WeighedCar, b: WeighedCar): number => a.pickupMeters - b.pickupMeters;
 
 /** Adds to each round the nearer cars that were busy, offered another ride, offline or long silent. */
-export async function withBystanders(
-  recording: Recording,
-  rounds: readonly Round[],
-  pickup: Point,
-): Promise<Round[]> {
-  const searches = rounds.map((round) => new UnseenCars(round, pickup));
+export async function withBystanders(recording: Recording, rounds: readonly Round[]): Promise<Round[]> {
+  const searches = rounds.map((round) => new UnseenCars(round));
   // Rounds that lie close together share one reading.
   const groups: UnseenCars[][] = [];
   for (const search of searches) {

@@ -1,10 +1,14 @@
 import { rideJson } from '../../schemas/presentation.js';
+import { defaultSettings, marketById, type Rules } from '../../schemas/settings.js';
 import { readTrack } from '../driver/track.js';
 import type { OnProgress, TimeWindow } from '../engine/recording.js';
 import { surgeReading } from '../surge.js';
+import { approachesOf } from './approach.js';
+import { assignmentOf } from './assignment.js';
 import { withBystanders } from './bystanders.js';
-import { gatherEvidence } from './evidence.js';
+import { type Evidence, gatherEvidence } from './evidence.js';
 import { replayMatching, type RoundsOptions } from './rounds.js';
+import { settingsAt } from './settings-at.js';
 import type { RideStory } from './story.js';
 import { phasesOf, summaryOf, waitOf } from './summary.js';
 import { timelineOf } from './timeline.js';
@@ -16,6 +20,13 @@ export interface ExplainOptions extends RoundsOptions, TimeWindow {
   readonly onProgress?: OnProgress;
 }
 
+/** For a ride that had no round to tell them. */
+async function rulesAtMatch(options: RoundsOptions, { events }: Evidence): Promise<Rules> {
+  const match = events.findLast(({ message }) => message.ride.status === 'matched')?.message;
+  const settings = match && (await settingsAt(options, match.at));
+  return settings ? marketById(settings, match.ride.marketId) : defaultSettings;
+}
+
 export async function explainRide(options: ExplainOptions, id: string): Promise<RideStory> {
   const { fromMs, toMs, onProgress } = options;
   const evidence = await gatherEvidence(options, id, { fromMs, toMs });
@@ -23,7 +34,10 @@ export async function explainRide(options: ExplainOptions, id: string): Promise<
   onProgress?.(0.2);
   const matching = await replayMatching(options, evidence);
   onProgress?.(0.6);
-  const rounds = ride.pickup ? await withBystanders(options, matching.rounds, ride.pickup) : [];
+  const rounds = await withBystanders(options, matching.rounds);
+  const assignment = await assignmentOf(options, evidence, rounds);
+  const { positionTtlSeconds } = rounds.at(-1)?.settings ?? (await rulesAtMatch(options, evidence));
+  const approaches = await approachesOf(options, evidence, positionTtlSeconds * 1000);
   onProgress?.(0.8);
   const driven = {
     fromMs: ride.matchedAt ?? undefined,
@@ -35,10 +49,12 @@ export async function explainRide(options: ExplainOptions, id: string): Promise<
   const isHeadless = evidence.events[0]?.message.ride.version !== 1;
   return {
     ride: rideJson(ride),
-    summary: summaryOf(evidence, phases, rounds),
+    summary: summaryOf(evidence, { phases, rounds, approaches, assignment }),
     waitMs: waitOf(ride),
     phases,
-    timeline: timelineOf(evidence, { ...matching, rounds }),
+    approaches,
+    assignment,
+    timeline: timelineOf(evidence, { ...matching, rounds }, approaches),
     rounds,
     surge: evidence.surges.map(surgeReading),
     track: track?.fixes ?? [],

@@ -1,8 +1,10 @@
 import { shardOf } from '../../geo/cells.js';
+import type { Point } from '../../geo/distance.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import { isoTime } from '../../schemas/presentation.js';
 import { topics } from '../../schemas/topics.js';
-import type { Car, DemandOpened, DriverProposed } from '../../schemas/types.generated.js';
+import type { Car, Demand, DemandOpened, DriverProposed } from '../../schemas/types.generated.js';
+import type { LogRecord } from '../../streams/log/log.js';
 import type { Observation } from '../../streams/types.js';
 import {
   type ExplainedCar,
@@ -13,8 +15,9 @@ import {
 import type { CellsContext } from '../../topologies/cells/stores.js';
 import { topologies } from '../../topologies/index.js';
 import { describeLosses, describeRecomputation } from '../engine/coverage.js';
-import { type Decoded, decodeOrNull, type Recording, type TimeWindow } from '../engine/recording.js';
+import { type Decoded, decodeOrNull, type Recording } from '../engine/recording.js';
 import { allOutputs, TaskReplay } from '../engine/task-replay.js';
+import { resultOf } from './assignment.js';
 import type { Evidence } from './evidence.js';
 import type { Round, WeighedCar } from './story.js';
 
@@ -35,21 +38,71 @@ const maxLostRounds = 500;
 /** Covers one commit's records reaching their partitions at slightly different times. */
 const marginMs = 1000;
 
-/** The stretches in which the ride was searching. Those that touch are joined, so no round is met twice. */
-function searchesOf({ events }: Evidence): TimeWindow[] {
-  const searches: { fromMs: number; toMs?: number }[] = [];
-  events.forEach(({ message }, index) => {
-    if (message.ride.status !== 'searching') return;
-    const endedAtMs = events[index + 1]?.record.timeMs;
-    const search = {
-      fromMs: message.at - marginMs,
-      toMs: endedAtMs === undefined ? undefined : endedAtMs + marginMs,
+/** A time for which a ride searched from one pickup. */
+export interface SearchSpan {
+  readonly pickup: Point;
+  readonly fromMs: number;
+  /** Infinity while it lasts. */
+  readonly toMs: number;
+}
+
+interface RoundWatcher {
+  readonly joinWithinMs?: number;
+  /** `recomputedFrom` is the code that first ran the round, if that is not this code. */
+  readonly onRound: (round: MatchingRound, ctx: CellsContext, recomputedFrom: string | null) => void;
+  readonly onInput?: (record: LogRecord) => void;
+}
+
+/**
+ * Runs the real matcher again: only the tasks that own the pickups, and only during the spans, which are in
+ * order of time. Those of one task that touch are joined, so no round is met twice. Says what could not be replayed.
+ */
+export async function replayRounds(
+  options: RoundsOptions,
+  spans: readonly SearchSpan[],
+  { joinWithinMs = 0, onRound, onInput }: RoundWatcher,
+): Promise<string[]> {
+  const runs: { partition: number; fromMs: number; toMs: number }[] = [];
+  for (const span of spans) {
+    const partition = partitionOfKey(shardOf(span.pickup, options.shardResolution), options.partitions);
+    const [fromMs, toMs] = [span.fromMs - marginMs, span.toMs + marginMs];
+    const previous = runs.findLast((run) => run.partition === partition);
+    if (previous && previous.toMs + joinWithinMs >= fromMs) previous.toMs = Math.max(previous.toMs, toMs);
+    else runs.push({ partition, fromMs, toMs });
+  }
+  const notes: string[] = [];
+  for (const { partition, fromMs, toMs } of runs) {
+    const onExplained = (observation: Observation, ctx: CellsContext): void => {
+      if (!isMatchingRound(observation)) return;
+      onRound(
+        observation,
+        ctx,
+        replay.recordedCodeVersions.find((each) => each !== options.codeVersion) ?? null,
+      );
     };
-    const previous = searches.at(-1);
-    if (previous && (previous.toMs ?? Infinity) >= search.fromMs) previous.toMs = search.toMs;
-    else searches.push(search);
-  });
-  return searches;
+    const window = { fromMs, toMs: toMs === Infinity ? undefined : toMs };
+    const task = { topology: topologies.cells, partition };
+    const replay: TaskReplay = await TaskReplay.open(options, task, {
+      ...window,
+      onExplained,
+      mutedTopics: allOutputs,
+    });
+    try {
+      for (let step; (step = await replay.next());) onInput?.(step.record);
+      notes.push(...(await describeLosses(options, replay)));
+    } finally {
+      await replay.close();
+    }
+  }
+  return notes;
+}
+
+function searchesOf({ events }: Evidence): SearchSpan[] {
+  return events.flatMap(({ message: { at, ride } }, index) =>
+    ride.status === 'searching' && ride.pickup
+      ? { pickup: ride.pickup, fromMs: at, toMs: events[index + 1]?.record.timeMs ?? Infinity }
+      : [],
+  );
 }
 
 function weighed(car: ExplainedCar, ctx: CellsContext): WeighedCar {
@@ -64,7 +117,7 @@ function roundFor(
   own: ExplainedRide,
   { at, marketId, rides }: MatchingRound,
   ctx: CellsContext,
-): Omit<Round, 'number' | 'recomputedFrom' | 'recorded'> {
+): Omit<Round, 'number' | 'recomputedFrom' | 'recorded' | 'result'> {
   const { matching, positionTtlSeconds, offerTtlSeconds, searchTimeoutSeconds } =
     ctx.settings.index.market(marketId);
   const version = ctx.settings.get('current')?.version ?? 0;
@@ -74,49 +127,42 @@ function roundFor(
     attempt: own.attempt,
     rides: rides.length,
     driverId: own.driverId,
+    pickup: (ctx.demand.get(own.rideId) as Demand).pickup,
     settings: { version, marketId, matching, positionTtlSeconds, offerTtlSeconds, searchTimeoutSeconds },
     cars: own.cars.map((car) => weighed(car, ctx)),
     unavailableNearer: {},
   };
 }
 
-/** Runs the real matcher again: only the task that owns the pickup, and only while the ride searched. */
 export async function replayMatching(options: RoundsOptions, evidence: Evidence): Promise<Matching> {
-  const { id, pickup } = evidence.ride;
+  const { id } = evidence.ride;
   const matching: Matching = { demands: [], rounds: [], notes: [] };
-  if (!pickup) return matching;
   const { demands, rounds, notes } = matching;
-  const shard = shardOf(pickup, options.shardResolution);
-  const task = { topology: topologies.cells, partition: partitionOfKey(shard, options.partitions) };
-  let replay: TaskReplay;
+  const searches = searchesOf(evidence);
+  const shards = new Set<string | null>(
+    searches.map(({ pickup }) => shardOf(pickup, options.shardResolution)),
+  );
   let number = 0;
-  function onExplained(observation: Observation, ctx: CellsContext): void {
-    if (!isMatchingRound(observation)) return;
-    const own = observation.rides.find(({ rideId }) => rideId === id);
-    if (!own || (++number > maxLostRounds && own.driverId === null)) return;
-    const recomputedFrom = replay.recordedCodeVersions.find((each) => each !== options.codeVersion) ?? null;
-    const proposal =
-      own.driverId === null
-        ? undefined
-        : proposalsIn(evidence).find(({ attempt }) => attempt === own.attempt);
-    const recorded = proposal ? [proposal.choice, ...proposal.runnersUp] : [];
-    rounds.push({ number, recomputedFrom, recorded, ...roundFor(own, observation, ctx) });
-  }
-  for (const search of searchesOf(evidence)) {
-    replay = await TaskReplay.open(options, task, { ...search, onExplained, mutedTopics: allOutputs });
-    try {
-      for (let step; (step = await replay.next());) {
-        const { record } = step;
-        const message = record.key === shard ? decodeOrNull(options.codec, topics.cellsInbox, record) : null;
-        const isOwnDemand = message?.type === 'DemandOpened' && message.rideId === id;
-        if (isOwnDemand && message.attempt !== demands.at(-1)?.message.attempt)
-          demands.push({ record, message });
-      }
-      notes.push(...(await describeLosses(options, replay)));
-    } finally {
-      await replay.close();
-    }
-  }
+  const losses = await replayRounds(options, searches, {
+    onRound(round, ctx, recomputedFrom) {
+      const own = round.rides.find(({ rideId }) => rideId === id);
+      if (!own || (++number > maxLostRounds && own.driverId === null)) return;
+      const proposal =
+        own.driverId === null
+          ? undefined
+          : proposalsIn(evidence).find(({ attempt }) => attempt === own.attempt);
+      const recorded = proposal ? [proposal.choice, ...proposal.runnersUp] : [];
+      const result = own.driverId === null ? null : resultOf(evidence, own.attempt, own.driverId);
+      rounds.push({ number, recomputedFrom, recorded, result, ...roundFor(own, round, ctx) });
+    },
+    onInput(record) {
+      const message = shards.has(record.key) ? decodeOrNull(options.codec, topics.cellsInbox, record) : null;
+      const isOwnDemand = message?.type === 'DemandOpened' && message.rideId === id;
+      if (isOwnDemand && message.attempt !== demands.at(-1)?.message.attempt)
+        demands.push({ record, message });
+    },
+  });
+  notes.push(...losses);
   if (number > rounds.length)
     notes.push(`${number - rounds.length} later rounds that found it no car are left out.`);
   const otherVersions = rounds.flatMap(({ recomputedFrom }) => recomputedFrom ?? []);

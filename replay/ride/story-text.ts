@@ -1,25 +1,25 @@
 import { columns, counted, distance, duration, timeOfDay } from '../text.js';
 import { abridged } from './abridge.js';
 import type { RideStory, Round, StoryEntry, WeighedCar } from './story.js';
-import { reasonDetail, reasonLabels, recomputedText, settingsText } from './wording.js';
+import { outcomeLabel, reasonDetail, recomputedText, settingsText, shownOutcome } from './wording.js';
 
 const carsPerRound = 10;
 const minUnseenListed = 3;
 
-function carRow(car: WeighedCar): string[] {
-  const { driverId, pickupMeters, outcome, cost } = car;
+function carRow(car: WeighedCar, round: Round): string[] {
+  const { driverId, pickupMeters, cost } = car;
   const parts = cost
     ? [cost.pickupEtaSeconds, cost.declineRiskSeconds, cost.fairnessCreditSeconds, cost.total]
     : [];
   const seconds = cost ? parts.map((part) => part.toFixed(1)) : ['', '', '', ''];
-  const detail = reasonDetail(car);
-  const mark = outcome === 'chosen' ? '*' : '';
+  const detail = reasonDetail(car, round);
+  const mark = shownOutcome(car, round) === 'chosen' ? '*' : '';
   return [
     mark,
     driverId,
     distance(pickupMeters),
     ...seconds,
-    `${reasonLabels[outcome]}${detail && ` (${detail})`}`,
+    `${outcomeLabel(car, round)}${detail && ` (${detail})`}`,
   ];
 }
 
@@ -37,7 +37,9 @@ function roundLines(round: Round, isFull: boolean): string[] {
     '',
     `Round ${round.number}, attempt ${round.attempt}, at ${timeOfDay(round.at)} (${round.source})`,
     ...[settingsText(round), recomputedText(round) ?? []].flat().map((text) => `  ${text}`),
-    ...(cars.length > 0 ? columns([header, ...cars.map(carRow)], 'llrrrrr') : ['  No car was near.']),
+    ...(cars.length > 0
+      ? columns([header, ...cars.map((car) => carRow(car, round))], 'llrrrrr')
+      : ['  No car was near.']),
     ...(cars.length < round.cars.length ? [`   and ${round.cars.length - cars.length} more`] : []),
   ];
 }

@@ -2,8 +2,9 @@
 import type { Point } from '../../geo/distance.js';
 import type { RideJson } from '../../schemas/presentation.js';
 import type { Rules } from '../../schemas/settings.js';
-import type { Candidate } from '../../schemas/types.generated.js';
+import type { Actor, Candidate } from '../../schemas/types.generated.js';
 import type { CarOutcome } from '../../topologies/cells/explanation.js';
+import type { Motion } from '../driver/motion.js';
 import type { JudgedFix } from '../driver/track.js';
 import type { SurgeReading } from '../surge.js';
 
@@ -36,6 +37,14 @@ export interface Round {
   readonly rides: number;
   /** Null if the ride went on waiting. */
   readonly driverId: string | null;
+  /**
+   * What came of that choice. Only an `assigned` car has the job. `released`: it accepted, and later lost the
+   * ride. `refused`: the offer never reached it. `unused`: the ride had moved on, and made no offer.
+   */
+  readonly result:
+    'assigned' | 'released' | 'open' | 'declined' | 'expired' | 'withdrawn' | 'refused' | 'unused' | null;
+  /** As the ride had it then. */
+  readonly pickup: Point;
   readonly settings: Pick<
     Rules,
     'matching' | 'positionTtlSeconds' | 'offerTtlSeconds' | 'searchTimeoutSeconds'
@@ -74,13 +83,75 @@ export interface Phase {
   readonly ms: number;
 }
 
+export interface Stretch {
+  /** `silent`: no usable position came, so the car may have done either. */
+  readonly kind: Motion['kind'];
+  readonly from: string;
+  readonly ms: number;
+  /** Where it stood. Both are null for the other kinds. */
+  readonly place: Point | null;
+  readonly pickupMeters: number | null;
+}
+
+export interface Arrival {
+  /** When it was reported. */
+  readonly at: string;
+  /** As the ride had it then. */
+  readonly pickup: Point | null;
+  /** The car's last filtered position. */
+  readonly position: Point | null;
+  readonly positionAgeMs: number | null;
+  readonly pickupMeters: number | null;
+  /** `unknown` if that position is missing or stale. */
+  readonly verdict: 'at-pickup' | 'away' | 'unknown';
+  /** From the report until the car was seen at the pickup. Null if it was not, while the rider waited. */
+  readonly reachedAfterMs: number | null;
+}
+
+/** From a match to the reported arrival, or on to the real one if that was reported from afar. */
+export interface Approach {
+  readonly driverId: string;
+  readonly from: string;
+  readonly ms: number;
+  readonly drivingMs: number;
+  readonly standingMs: number;
+  readonly silentMs: number;
+  readonly stretches: readonly Stretch[];
+  readonly arrival: Arrival | null;
+}
+
+/** Who picked the driver of an offer. An `amendment` asks the same driver again after a change. */
+export type Chooser = 'matcher' | 'desk' | 'reservation' | 'amendment' | 'system';
+
+/** How the ride's driver came by it, as of the offer that picked them. */
+export interface Assignment {
+  readonly driverId: string;
+  readonly by: Chooser;
+  readonly actor: Actor;
+  readonly reason: string | null;
+  readonly at: string;
+  readonly attempt: number;
+  /** The number of the round that chose. Null unless the matcher did. */
+  readonly round: number | null;
+  readonly position: Point | null;
+  readonly pickupMeters: number | null;
+  readonly pickupEtaSeconds: number | null;
+  /** When the driver was last asked again, because the ride had changed. */
+  readonly askedAgainAt: string | null;
+}
+
 export interface RideStory {
   readonly ride: RideJson;
   /** The answer in a few sentences. */
   readonly summary: readonly string[];
   /** From the request, or a booking's time, to the pickup or an end without one. Null while it lasts. */
   readonly waitMs: number | null;
+  /** By the ride's status, so as the driver reported them. */
   readonly phases: readonly Phase[];
+  /** What each assigned car did, by its heartbeats. */
+  readonly approaches: readonly Approach[];
+  /** Null while the ride has no driver, and for a street hail. */
+  readonly assignment: Assignment | null;
   readonly timeline: readonly StoryEntry[];
   readonly rounds: readonly Round[];
   readonly surge: readonly SurgeReading[];

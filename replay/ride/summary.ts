@@ -2,9 +2,11 @@ import { hasEnded, type RideStatus } from '../../schemas/entities.js';
 import { isoTime } from '../../schemas/presentation.js';
 import type { Offer, Ride } from '../../schemas/types.generated.js';
 import { counted, distance, duration } from '../text.js';
+import { approachSentences, totalMs, type WaitPart, waitParts } from './approach-text.js';
+import { chooserOf } from './assignment.js';
 import type { Evidence } from './evidence.js';
-import type { Phase, Round } from './story.js';
-import { asRecomputed, passedOver } from './wording.js';
+import type { Assignment, Chooser, Phase, RideStory, Round } from './story.js';
+import { actorText, asRecomputed, because, passedOver } from './wording.js';
 
 const phaseNames: Partial<Record<RideStatus, Phase['name']>> = {
   scheduled: 'booked',
@@ -26,12 +28,14 @@ export function waitOf({ requestedAt, pickupAt, startedAt, endedAt }: Ride): num
   return untilMs === null ? null : Math.max(0, untilMs - (pickupAt ?? requestedAt));
 }
 
-function waitSentence(ride: Ride, phases: readonly Phase[]): string {
+function waitSentence(ride: Ride, waited: readonly WaitPart[]): string {
   const waitMs = waitOf(ride);
   if (ride.riderId === null) return 'This was a street hail, so nobody waited and nothing was matched.';
   if (waitMs === null) return `The rider is still waiting: the ride is ${ride.status}.`;
-  const parts = (['searching', 'driving to pickup', 'boarding'] as const).flatMap((name) => {
-    const ms = phases.reduce((sum, phase) => sum + (phase.name === name ? phase.ms : 0), 0);
+  const parts = (
+    ['searching', 'driving to pickup', 'standing', 'with no position', 'boarding'] as const
+  ).flatMap((name) => {
+    const ms = totalMs(waited, name);
     return ms > 0 ? `${duration(ms)} ${name}` : [];
   });
   const since = ride.pickupAt === null ? '' : ' past the booked time';
@@ -52,33 +56,70 @@ function offersSentence(offers: readonly Offer[], rounds: readonly Round[]): str
   ];
 }
 
-/** The car's own figures are those of the log. Only its rivals come from replay. */
-function choiceSentence({ ride, offers }: Evidence, rounds: readonly Round[]): string[] {
-  const events = offers.map(({ message }) => message);
-  const accepted = events.findLast(
-    ({ offer }) => offer.status === 'accepted' && offer.driverId === ride.driverId,
-  );
-  if (!accepted) {
-    const last = rounds.at(-1);
-    if (!last || last.driverId !== null || !hasEnded(ride)) return [];
-    return [`In the last round${asRecomputed(last)}, the cars in reach were: ${passedOver(last) || 'none'}.`];
-  }
-  const { id, attempt } = accepted.offer;
-  const choice = events.find(({ offer, choice }) => offer.id === id && choice)?.choice;
-  if (!choice) return [];
-  const { driverId, pickupMeters, pickupEtaSeconds } = choice;
-  const sentence = `${driverId} got the job from ${distance(pickupMeters)} away, with an estimate of ${duration(pickupEtaSeconds * 1000)}.`;
-  const round = rounds.findLast((each) => each.attempt === attempt && each.driverId === driverId);
-  if (!round) return [sentence];
+function nearerCarsSentence(round: Round): string {
   const others = passedOver(round);
-  const why = others
+  return others
     ? `The nearer cars${asRecomputed(round)} were: ${others}.`
     : `No car was nearer${asRecomputed(round)}.`;
-  return [`${sentence} ${why}`];
 }
 
-export function summaryOf(evidence: Evidence, phases: readonly Phase[], rounds: readonly Round[]): string[] {
+/** The car's own figures are those of the log. Only its rivals come from replay. */
+function assignmentSentences(assignment: Assignment, rounds: readonly Round[]): string[] {
+  const { driverId, by, actor, reason, pickupMeters, pickupEtaSeconds, askedAgainAt } = assignment;
+  const from = pickupMeters === null ? '' : ` from ${distance(pickupMeters)} away`;
+  const estimate =
+    pickupEtaSeconds === null ? '' : `, with an estimate of ${duration(pickupEtaSeconds * 1000)}`;
+  const job = `got the job${from}${estimate}.`;
+  const round = rounds.find(({ number }) => number === assignment.round);
+  const texts: Record<Chooser, string> = {
+    matcher: `${driverId} ${job}${round ? ` ${nearerCarsSentence(round)}` : ''}`,
+    desk: `The desk chose ${driverId}, who ${job} The choice was made by ${actorText(actor)}${because(reason)}, not by the matcher.`,
+    reservation: `The booking was reserved for ${driverId}, who ${job} The matcher did not choose.`,
+    amendment: `${driverId} ${job}`,
+    system: `${driverId} ${job} The matcher did not choose${because(reason)}.`,
+  };
+  const again = `After a change to the ride, ${driverId} was asked again and kept it.`;
+  return askedAgainAt === null ? [texts[by]] : [texts[by], again];
+}
+
+function lastRoundSentence(ride: Ride, rounds: readonly Round[]): string[] {
+  const last = rounds.at(-1);
+  if (!last || last.driverId !== null || !hasEnded(ride)) return [];
+  return [`In the last round${asRecomputed(last)}, the cars in reach were: ${passedOver(last) || 'none'}.`];
+}
+
+/** The desk's last choice, unless that is the one that stood. */
+function deskSentence({ offers }: Evidence, assignment: Assignment | null): string[] {
+  const events = offers.map(({ message }) => message);
+  const opened = events.findLast((event) => event.offer.status === 'offered' && chooserOf(event) === 'desk');
+  if (!opened || opened.offer.attempt === assignment?.attempt) return [];
+  const sequels: Record<Offer['status'], string> = {
+    offered: 'has yet to answer',
+    accepted: 'accepted, and later lost the ride',
+    declined: 'declined',
+    expired: 'let the offer expire',
+    withdrawn: 'had the offer withdrawn',
+  };
+  const { driverId, status } = (events.findLast(({ offer }) => offer.id === opened.offer.id) ?? opened).offer;
+  return [`The desk chose ${driverId}, who ${sequels[status]}.`];
+}
+
+export function summaryOf(
+  evidence: Evidence,
+  {
+    phases,
+    rounds,
+    approaches,
+    assignment,
+  }: Pick<RideStory, 'phases' | 'rounds' | 'approaches' | 'assignment'>,
+): string[] {
   const offers = evidence.offers.map(({ message }) => message.offer);
   const { ride } = evidence;
-  return [waitSentence(ride, phases), ...offersSentence(offers, rounds), ...choiceSentence(evidence, rounds)];
+  return [
+    waitSentence(ride, waitParts(phases, approaches)),
+    ...offersSentence(offers, rounds),
+    ...deskSentence(evidence, assignment),
+    ...(assignment ? assignmentSentences(assignment, rounds) : lastRoundSentence(ride, rounds)),
+    ...approaches.flatMap(approachSentences),
+  ];
 }

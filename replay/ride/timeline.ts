@@ -4,9 +4,10 @@ import type { LogRecord } from '../../streams/log/log.js';
 import { sourceOf } from '../../streams/names.js';
 import type { Decoded } from '../engine/recording.js';
 import { counted, duration } from '../text.js';
+import { arrivalText, isNotable, stretchText } from './approach-text.js';
 import type { Evidence } from './evidence.js';
 import type { Matching } from './rounds.js';
-import type { StoryEntry } from './story.js';
+import type { Approach, StoryEntry } from './story.js';
 import { actorText, because, offerEventText, rideEventText, roundText } from './wording.js';
 
 /** The steps of one attempt, in the order that the protocol forces on them. */
@@ -48,7 +49,11 @@ function lagText(topology: string, inputMs: number, { timeMs }: LogRecord): stri
 
 const causeOffset = ({ headers }: LogRecord): number => sourceOf(headers)?.offset ?? -1;
 
-function transitions({ events, inputs }: Evidence, { demands }: Matching): Caused[] {
+function transitions(
+  { events, inputs }: Evidence,
+  { demands }: Matching,
+  approaches: readonly Approach[],
+): Caused[] {
   let attempt = 0;
   return events.map(({ record, message }) => {
     // A ride's events do not name the attempt. The messages that its task had read or sent by then do.
@@ -57,7 +62,11 @@ function transitions({ events, inputs }: Evidence, { demands }: Matching): Cause
     const sent = demands.filter((demand) => causeOffset(demand.record) < offset);
     for (const each of [...read, ...sent])
       if ('attempt' in each.message) attempt = Math.max(attempt, each.message.attempt);
-    const text = rideEventText(message) + lagText('rides', message.at, record);
+    const approach = approaches.find(
+      ({ arrival }) => message.cause === 'arrived' && arrival?.at === isoTime(message.at),
+    );
+    const where = approach?.arrival ? ` ${arrivalText(approach.driverId, approach.arrival)}` : '';
+    const text = rideEventText(message) + where + lagText('rides', message.at, record);
     const step = message.cause === 'matched' ? 'match' : 'transition';
     return { ...shownBy(record), by: 'rides', kind: `ride.${message.ride.status}`, text, attempt, step };
   });
@@ -171,6 +180,16 @@ function surgeChanges({ ride, surges }: Evidence): Happening[] {
   });
 }
 
+function stopsAndSilences({ driverId, stretches }: Approach): Happening[] {
+  return stretches.filter(isNotable).map((stretch) => ({
+    atMs: Date.parse(stretch.from),
+    by: 'drivers',
+    kind: stretch.kind,
+    text: stretchText(driverId, stretch),
+    record: null,
+  }));
+}
+
 function deadLetters({ letters }: Evidence): Happening[] {
   return letters.map(({ id, at, consumer, error, status, topic, partition, offset }) => {
     const text = `A record about this ride became dead letter ${id} (${status}): ${error}`;
@@ -185,15 +204,25 @@ function deadLetters({ letters }: Evidence): Happening[] {
 }
 
 /** One story from three topologies. */
-export function timelineOf(evidence: Evidence, matching: Matching): StoryEntry[] {
+export function timelineOf(
+  evidence: Evidence,
+  matching: Matching,
+  approaches: readonly Approach[],
+): StoryEntry[] {
   const caused = [
-    ...transitions(evidence, matching),
+    ...transitions(evidence, matching, approaches),
     ...matchingSteps(matching),
     ...offerSteps(evidence),
     ...inboxSteps(evidence, matching),
   ].sort((a, b) => a.attempt - b.attempt || steps.indexOf(a.step) - steps.indexOf(b.step));
   const story: (Happening & Partial<Caused>)[] = caused;
-  for (const happening of [...surgeChanges(evidence), ...idleCommands(evidence), ...deadLetters(evidence)]) {
+  const uncaused = [
+    ...surgeChanges(evidence),
+    ...idleCommands(evidence),
+    ...deadLetters(evidence),
+    ...approaches.flatMap(stopsAndSilences),
+  ];
+  for (const happening of uncaused) {
     const before = (each: Happening): boolean =>
       each.atMs < happening.atMs || (each.atMs === happening.atMs && happening.kind !== 'surge');
     story.splice(story.findLastIndex(before) + 1, 0, happening);

@@ -1,6 +1,7 @@
 import type { Actor, OfferEvent, RideEvent } from '../../schemas/types.generated.js';
 import { counted, distance, duration, money } from '../text.js';
-import type { Reason, Round, WeighedCar } from './story.js';
+import { chooserOf } from './assignment.js';
+import type { Chooser, Reason, Round, WeighedCar } from './story.js';
 
 export const reasonLabels: Record<Reason, string> = {
   chosen: 'chosen',
@@ -16,8 +17,37 @@ export const reasonLabels: Record<Reason, string> = {
   offline: 'offline',
 };
 
+export const chooserLabels: Record<Chooser, string> = {
+  matcher: 'the matcher',
+  desk: 'the desk',
+  reservation: 'reservation',
+  amendment: 'asking again',
+  system: 'the system',
+};
+
+const resultDetails: Record<NonNullable<Round['result']>, string> = {
+  assigned: '',
+  released: 'accepted, and later lost the ride',
+  open: 'has yet to answer',
+  declined: 'declined',
+  expired: 'the offer expired',
+  withdrawn: 'the offer was withdrawn',
+  refused: 'the offer never reached it',
+  unused: 'was made no offer',
+};
+
+/** A round's choice is shown as chosen only if it has the job. */
+export const shownOutcome = ({ outcome }: WeighedCar, { result }: Round): Reason | 'proposed' =>
+  outcome === 'chosen' && result !== 'assigned' ? 'proposed' : outcome;
+
+export function outcomeLabel(car: WeighedCar, round: Round): string {
+  const outcome = shownOutcome(car, round);
+  return outcome === 'proposed' ? outcome : reasonLabels[outcome];
+}
+
 /** What the label leaves unsaid. */
-export function reasonDetail({ outcome, otherRideId, positionAgeMs }: WeighedCar): string {
+export function reasonDetail({ outcome, otherRideId, positionAgeMs }: WeighedCar, { result }: Round): string {
+  if (outcome === 'chosen') return result === null ? '' : resultDetails[result];
   if (outcome === 'stale') return `last heard ${duration(positionAgeMs)} before`;
   if (outcome === 'barred') return 'has already had an offer of this ride';
   if (outcome === 'unsuitable') return 'lacks the class, seats or a feature';
@@ -57,7 +87,8 @@ export function roundText(round: Round): string {
     const reach = distance(round.settings.matching.maxPickupMeters);
     return `Round ${round.number}${asRecomputed(round)} found no car. ${others ? `Within ${reach}: ${others}.` : `There was none within ${reach}.`}`;
   }
-  const choice = `Round ${round.number}${asRecomputed(round)} chose ${chosen.driverId}, ${distance(chosen.pickupMeters)} away.`;
+  const verb = round.result === 'assigned' ? 'chose' : 'proposed';
+  const choice = `Round ${round.number}${asRecomputed(round)} ${verb} ${chosen.driverId}, ${distance(chosen.pickupMeters)} away.`;
   return `${choice} ${others ? `Nearer cars: ${others}.` : 'No car was nearer.'}`;
 }
 
@@ -107,13 +138,22 @@ export function rideEventText({ cause, ride, actor, reason, releasedDriverId }: 
   return `${texts[cause]}${because(reason)}.`;
 }
 
-export function offerEventText({ offer, actor, reason, at }: OfferEvent): string {
+export function offerEventText(event: OfferEvent): string {
+  const { offer, actor, reason, at } = event;
   const { driverId, status, offeredAt, expiresAt, pickupEtaSeconds } = offer;
   const by = actor.role === 'operator' ? `, by ${actorText(actor)}` : '';
   const eta = pickupEtaSeconds === null ? '' : `, ${duration(pickupEtaSeconds * 1000)} from the pickup`;
   const after = `after ${duration(at - offeredAt)}`;
+  const terms = `${eta}, with ${duration(expiresAt - offeredAt)} to answer`;
+  const openings: Partial<Record<Chooser, string>> = {
+    desk: `Offered to ${driverId}${terms}. The desk chose: ${actorText(actor)}${because(reason)}.`,
+    reservation: `Offered to ${driverId}${terms}. The booking was reserved for this driver.`,
+    amendment: `Offered again to ${driverId}${terms}, because the ride was changed.`,
+  };
+  const opening = status === 'offered' ? openings[chooserOf(event)] : undefined;
+  if (opening) return opening;
   const texts: Record<typeof status, string> = {
-    offered: `Offered to ${driverId}${eta}, with ${duration(expiresAt - offeredAt)} to answer`,
+    offered: `Offered to ${driverId}${terms}`,
     accepted: `${driverId} was confirmed`,
     declined: `${driverId} declined ${after}`,
     expired: `The offer to ${driverId} expired ${after}`,

@@ -10,7 +10,7 @@ import { MemoryLocalStore } from '../../state/stores/memory-store.js';
 import type { Log, LogRecord } from '../../streams/log/log.js';
 import type { Topology } from '../../streams/types.js';
 import { topologies as builtIn } from '../../topologies/index.js';
-import { asDriver, heartbeat, requestRide, setStatus } from '../support/messages.js';
+import { asDriver, heartbeat, operator, requestRide, setStatus } from '../support/messages.js';
 import { overriding } from '../support/overriding.js';
 
 export const startMs = Date.parse('2025-01-06T08:00:00Z');
@@ -117,6 +117,11 @@ class RecordedCity {
     await this.send(topics.driversInbox, { type, driverId, offerId, reply: null, reason: null } as never);
   }
 
+  async assign(rideId: string, driverId: string, reason: string | null = null) {
+    const command = { type: 'AssignDriver', rideId, driverId, actor: operator, reason, reply: null };
+    await this.send(topics.ridesInbox, command as never);
+  }
+
   async drive(type: 'MarkArrived' | 'StartRide' | 'CompleteRide', rideId: string, driverId: string) {
     const command = { type, rideId, actor: asDriver(driverId), fare: null, reply: null, reason: null };
     await this.send(topics.ridesInbox, command as never);
@@ -165,6 +170,21 @@ export function altered(log: Log, alter: (record: LogRecord) => LogRecord | LogR
       return overriding(reader, { poll });
     },
   });
+}
+
+/** The recording as it would be had one topic's messages been otherwise. */
+export function rewritten<M extends { type: string }>(
+  recording: RecordedCity['recording'],
+  topic: TopicDefinition<M>,
+  rewrite: (message: M) => M,
+) {
+  const { codec } = recording;
+  const log = altered(recording.log, (record) =>
+    record.topic === topic.name
+      ? { ...record, value: codec.encode(rewrite(codec.decode(topic, record.value))) }
+      : record,
+  );
+  return { ...recording, log };
 }
 
 /** The built-in topologies, with one handler replaced by another that is given the real one. */

@@ -32,7 +32,7 @@ test('a ride is one ordered story across the three topologies, with its gaps', a
     'drivers release 0',
   ]);
   expect(story).toMatchObject({ waitMs: 65_000, notes: [] });
-  expect(story.summary[0]).toBe('The rider waited 1 min 5 s: 5.0 s searching, 1 min 0 s driving to pickup.');
+  expect(story.summary[0]).toBe('The rider waited 1 min 5 s: 5.0 s searching, 1 min 0 s standing.');
 });
 
 test('each car that was passed over has its reason, and the cost of the chosen one adds up', async () => {

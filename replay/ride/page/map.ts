@@ -1,9 +1,15 @@
 // A plan with no tiles, since the page may ask nothing of the network. Rings round the pickup give the scale.
 import { earthRadiusMeters, type Point, radiansPerDegree, wrapLongitude } from '../../../geo/distance.js';
 import { distance } from '../../text.js';
-import type { Reason, WeighedCar } from '../story.js';
-import { reasonLabels } from '../wording.js';
+import type { Reason, Round, WeighedCar } from '../story.js';
+import { outcomeLabel, shownOutcome } from '../wording.js';
 import { markup, type Markup } from './markup.js';
+
+/** A place of note that is no car of a round. */
+export interface Mark extends Point {
+  readonly tone: 'chosen' | 'standing' | 'blocked';
+  readonly text: string;
+}
 
 export interface MapContent {
   readonly label: string;
@@ -12,7 +18,9 @@ export interface MapContent {
   readonly pickup: Point;
   /** What must be in view besides the pickup. */
   readonly fit: readonly Point[];
-  readonly cars: readonly WeighedCar[];
+  /** Whose cars are drawn. */
+  readonly round: Round | undefined;
+  readonly marks?: readonly Mark[];
   readonly dropoff?: Point | null;
   readonly paths?: readonly {
     readonly kind: 'approach' | 'trip' | 'raw' | 'cell';
@@ -20,8 +28,12 @@ export interface MapContent {
   }[];
 }
 
-export const toneOf: Record<Reason, 'chosen' | 'costlier' | 'rival' | 'blocked' | 'away'> = {
+export const toneOf: Record<
+  Reason | 'proposed',
+  'chosen' | 'proposed' | 'costlier' | 'rival' | 'blocked' | 'away'
+> = {
   chosen: 'chosen',
+  proposed: 'proposed',
   costlier: 'costlier',
   'too-far': 'costlier',
   'used-for-another-ride': 'rival',
@@ -86,7 +98,8 @@ function rings(plan: MapContent, { place, pixelsPerMeter }: MapProjection): Mark
 }
 
 export function mapOf(plan: MapContent): Markup {
-  const { width, height, pickup, dropoff, cars, paths = [] } = plan;
+  const { width, height, pickup, dropoff, round, marks = [], paths = [] } = plan;
+  const cars = round?.cars ?? [];
   const projection = project(plan);
   const { place } = projection;
   const home = place(pickup);
@@ -96,15 +109,26 @@ export function mapOf(plan: MapContent): Markup {
       ? markup`<polygon class="cell" points="${corners}"/>`
       : markup`<polyline class="${kind}" points="${corners}"/>`;
   });
-  const dot = (car: WeighedCar): Markup => {
+  const dot = (car: WeighedCar): Markup | undefined => {
+    if (!round) return undefined;
     const { x, y } = place(car);
-    const title = `${car.driverId}: ${reasonLabels[car.outcome]}, ${distance(car.pickupMeters)}`;
-    return markup`<circle class="car ${toneOf[car.outcome]}" cx="${x}" cy="${y}" r="${car.outcome === 'chosen' ? 7.5 : 5}"><title>${title}</title></circle>`;
+    const title = `${car.driverId}: ${outcomeLabel(car, round)}, ${distance(car.pickupMeters)}`;
+    return markup`<circle class="car ${toneOf[shownOutcome(car, round)]}" cx="${x}" cy="${y}" r="${car.outcome === 'chosen' ? 7.5 : 5}"><title>${title}</title></circle>`;
   };
   const tag = (point: Point, text: string, isBelow: boolean): Markup => {
     const { x, y } = place(point);
     return markup`<text class="tag" x="${x}" y="${y + (isBelow ? 24 : -15)}" text-anchor="middle">${text.slice(0, 24)}</text>`;
   };
+  // Beside the mark and towards the middle, clear of the tags above and below. Close ones take a line each.
+  const labelYs: number[] = [];
+  const marked = marks.map((mark) => {
+    const { x, y } = place(mark);
+    let labelY = y + 4;
+    while (labelYs.some((taken) => Math.abs(taken - labelY) < 14)) labelY += 14;
+    labelYs.push(labelY);
+    const isLeft = x > width / 2;
+    return markup`<circle class="car ${mark.tone}" cx="${x}" cy="${y}" r="7.5"/><text class="tag" x="${x + (isLeft ? -12 : 12)}" y="${labelY}" text-anchor="${isLeft ? 'end' : 'start'}">${mark.text}</text>`;
+  });
   const chosen = cars.find(({ outcome }) => outcome === 'chosen');
   const isCarBelow = chosen !== undefined && place(chosen).y > home.y;
   const end = dropoff && place(dropoff);
@@ -112,5 +136,5 @@ export function mapOf(plan: MapContent): Markup {
 ${rings(plan, projection)}${lines}${cars.filter((car) => car !== chosen).map(dot)}
 ${end && markup`<rect class="pin" x="${end.x - 6}" y="${end.y - 6}" width="12" height="12"/>${tag(dropoff, 'dropoff', end.y > home.y)}`}
 <path class="pin" d="M${home.x} ${home.y - 9}l9 9l-9 9l-9-9z"/>${tag(pickup, 'pickup', chosen !== undefined && !isCarBelow)}
-${chosen && [dot(chosen), tag(chosen, chosen.driverId, isCarBelow)]}</svg>`;
+${chosen && [dot(chosen), tag(chosen, chosen.driverId, isCarBelow)]}${marked}</svg>`;
 }

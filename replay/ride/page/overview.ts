@@ -3,8 +3,10 @@ import type { Point } from '../../../geo/distance.js';
 import type { JudgedFix } from '../../driver/track.js';
 import type { SurgeReading } from '../../surge.js';
 import { counted, duration, timeOfDay } from '../../text.js';
-import type { Phase, RideStory, Round } from '../story.js';
-import { mapOf } from './map.js';
+import { isNotable, totalMs, type WaitPart, waitParts } from '../approach-text.js';
+import type { RideStory, Round } from '../story.js';
+import { chooserLabels } from '../wording.js';
+import { mapOf, type Mark } from './map.js';
 import { markup, type Markup } from './markup.js';
 
 const maxSurgeBars = 60;
@@ -13,27 +15,52 @@ const surgeLabelWidth = 26;
 const key = (mark: string, label: string): Markup => markup`<span><i class="${mark}"></i>${label}</span>`;
 
 export const carLegend = markup`<p class="legend">${[
-  key('dot chosen', 'chosen'),
+  key('dot chosen', 'got the job'),
+  key('dot proposed', 'proposed only'),
   key('dot costlier', 'costlier or too far'),
   key('dot rival', 'went to another ride'),
   key('dot blocked', 'barred, stale or unsuitable'),
   key('dot away', 'busy or offline'),
 ]}</p>`;
 
-export function phaseBar(phases: readonly Phase[]): Markup | null {
+const partTones: Record<WaitPart['name'], string> = {
+  booked: 'booked',
+  searching: 'searching',
+  'driving to pickup': 'driving',
+  standing: 'standing',
+  'with no position': 'away',
+  boarding: 'boarding',
+  riding: 'riding',
+};
+
+export function phaseBar({ phases, approaches }: RideStory): Markup | null {
   // Days of waiting for a booking would squeeze out all that happened.
-  const shown = phases.filter(({ name, ms }) => name !== 'booked' && ms > 0);
-  const tone = ({ name }: Phase): string => name.split(' ')[0] ?? '';
+  const shown = waitParts(phases, approaches).filter(({ name }) => name !== 'booked');
   if (shown.length === 0) return null;
-  return markup`<div class="phases">${shown.map((phase) => markup`<i class="${tone(phase)}" style="flex:${phase.ms}"></i>`)}</div>
-<p class="legend">${shown.map((phase) => markup`<span><i class="dot ${tone(phase)}"></i>${phase.name} <b>${duration(phase.ms)}</b></span>`)}</p>`;
+  const names = [...new Set(shown.map(({ name }) => name))];
+  return markup`<div class="phases">${shown.map(({ name, ms }) => markup`<i class="${partTones[name]}" style="flex:${ms}" title="${name}, ${duration(ms)}"></i>`)}</div>
+<p class="legend">${names.map((name) => markup`<span><i class="dot ${partTones[name]}"></i>${name} <b>${duration(totalMs(shown, name))}</b></span>`)}</p>`;
 }
 
-export function overviewMap(
-  { ride, track, surge }: RideStory,
-  pickup: Point,
-  deciding: Round | undefined,
-): Markup {
+/** A driver whom no round chose, the long stops, and an arrival reported from afar. */
+function marksOf({ assignment, approaches }: RideStory): Mark[] {
+  const marks: Mark[] = [];
+  if (assignment?.position && assignment.round === null) {
+    const text = `${assignment.driverId.slice(0, 16)} (by ${chooserLabels[assignment.by]})`;
+    marks.push({ ...assignment.position, tone: 'chosen', text });
+  }
+  for (const { stretches, arrival } of approaches) {
+    for (const { place, ms } of stretches.filter(isNotable))
+      if (place) marks.push({ ...place, tone: 'standing', text: `stood ${duration(ms)}` });
+    if (arrival?.verdict === 'away' && arrival.position)
+      marks.push({ ...arrival.position, tone: 'blocked', text: 'arrival reported' });
+  }
+  return marks;
+}
+
+export function overviewMap(story: RideStory, pickup: Point, deciding: Round | undefined): Markup {
+  const { ride, track, surge } = story;
+  const marks = marksOf(story);
   const filtered = (fixes: readonly JudgedFix[]): Point[] => fixes.flatMap((fix) => fix.filtered ?? []);
   const boarded = ride.startedAt === null ? -1 : track.findIndex(({ at }) => at >= (ride.startedAt ?? ''));
   const [approach, trip] = boarded < 0 ? [track, []] : [track.slice(0, boarded + 1), track.slice(boarded)];
@@ -47,7 +74,7 @@ export function overviewMap(
     { kind: 'trip', points: filtered(trip) },
   ] as const;
   const { dropoff } = ride;
-  const fit = [...filtered(track), ...inView, ...(dropoff ? [dropoff] : [])];
+  const fit = [...filtered(track), ...inView, ...marks, ...(dropoff ? [dropoff] : [])];
   const keys = [
     track.length > 0 && [
       key('dash driving', 'to the pickup'),
@@ -57,7 +84,7 @@ export function overviewMap(
     surging && key('dash searching', 'surge cell'),
   ];
   return markup`<section class="card"><h2>Map${deciding && `, with the cars of round ${deciding.number}`}</h2>
-${mapOf({ label: 'The ride and the cars near its pickup', width: 440, height: 440, pickup, dropoff, fit, cars, paths })}
+${mapOf({ label: 'The ride and the cars near its pickup', width: 440, height: 440, pickup, dropoff, fit, round: deciding, marks, paths })}
 <p class="legend">${keys}</p>${deciding && carLegend}</section>`;
 }
 

@@ -1,6 +1,7 @@
 import { counted, duration, money, placeText, timeOfDay } from '../../text.js';
 import { abridged } from '../abridge.js';
 import type { RideStory, StoryEntry } from '../story.js';
+import { chooserLabels } from '../wording.js';
 import { markup, type Markup } from './markup.js';
 import { carLegend, overviewMap, phaseBar, surgeChart } from './overview.js';
 import { roundSection } from './rounds.js';
@@ -31,12 +32,13 @@ function entryItem(entry: StoryEntry | number): Markup {
 <span class="text${kind.startsWith('ride.') && ' milestone'}">${told}</span></li>`;
 }
 
-function facts({ ride, waitMs }: RideStory): Markup {
+function facts({ ride, waitMs, assignment }: RideStory): Markup {
   const { riderId, driverId, price, fare, currency, surgeMultiplier, vehicleClass, seats, features } = ride;
   const pairs = {
     Wait: waitMs === null ? '' : duration(waitMs),
     Rider: riderId,
     Driver: driverId,
+    'Chosen by': assignment && chooserLabels[assignment.by],
     Price: price === null ? '' : money(price, currency),
     Fare: fare === null || fare === price ? '' : money(fare, currency),
     Surge: surgeMultiplier > 1 ? `${surgeMultiplier}×` : 'none',
@@ -49,20 +51,19 @@ function facts({ ride, waitMs }: RideStory): Markup {
 
 /** One file, with no script and nothing to fetch, so that it can be attached to a ticket and opened anywhere. */
 export function ridePage(story: RideStory): string {
-  const { ride, summary, phases, rounds, notes } = story;
+  const { ride, summary, assignment, rounds, notes } = story;
   const { pickup } = ride;
   const entries = abridged(story);
   const named = new Set(entries.map((entry) => (typeof entry === 'number' ? null : entry.round)));
   const drawn = rounds.length <= maxRoundsDrawn ? rounds : rounds.filter(({ number }) => named.has(number));
-  const deciding =
-    rounds.findLast(({ driverId }) => driverId !== null && driverId === ride.driverId) ?? rounds.at(-1);
+  const deciding = assignment ? rounds.find(({ number }) => number === assignment.round) : rounds.at(-1);
   return markup`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Ride ${ride.id}</title><style>${style}</style></head>
 <body><header><p class="muted">Hailstream replay · requested on ${ride.requestedAt.slice(0, 10)} · times in UTC</p>
 <h1>Ride ${ride.id} <span class="status ${statusTones[ride.status] ?? 'costlier'}">${ride.status.replace('_', ' ')}</span></h1></header>
-<main><section class="card">${summary.map((sentence) => markup`<p class="lead">${sentence}</p>`)}${phaseBar(phases)}${facts(story)}</section>
+<main><section class="card">${summary.map((sentence) => markup`<p class="lead">${sentence}</p>`)}${phaseBar(story)}${facts(story)}</section>
 ${notes.length > 0 && markup`<section class="card note">${notes.map((note) => markup`<p>${note}</p>`)}</section>`}
 <div class="pair"><section class="card"><h2>Timeline</h2><ol class="story">${entries.map(entryItem)}</ol></section>
 <div>${pickup && overviewMap(story, pickup, deciding)}${surgeChart(story.surge)}</div></div>
@@ -70,7 +71,7 @@ ${
   pickup &&
   drawn.length > 0 &&
   markup`<h2>Matching rounds, run again${drawn.length < rounds.length && ` (${drawn.length} of ${rounds.length})`}</h2>
-${drawn.map((round) => roundSection(round, pickup, round === deciding))}${carLegend}`
+${drawn.map((round) => roundSection(round, round === deciding))}${carLegend}`
 }</main>
 <footer>A car's cost is its pickup time, plus the risk that it declines, less a credit for time spent idle. This page holds people's ids and places: share it with care.</footer>
 </body></html>

@@ -21,11 +21,11 @@ footer { margin-top: 24px; font-size: 13px; }
 .note { border-left: 4px solid var(--warm); }
 .status { padding: 3px 11px; border-radius: 99px; background: var(--tone); color: var(--card); font-size: 14px; vertical-align: 4px; white-space: nowrap; }
 .chosen, .riding, .drivers { --tone: var(--chosen); } .costlier, .driving, .rides { --tone: var(--costlier); }
-.rival, .boarding, .cells { --tone: var(--rival); } .blocked { --tone: var(--blocked); } .away, .booked { --tone: var(--away); } .searching { --tone: var(--warm); }
+.rival, .boarding, .cells { --tone: var(--rival); } .blocked { --tone: var(--blocked); } .standing { --tone: var(--ink); } .away, .booked { --tone: var(--away); } .searching, .proposed { --tone: var(--warm); }
 dl { display: flex; flex-wrap: wrap; gap: 10px 36px; margin: 16px 0 0; padding-top: 14px; border-top: 1px solid var(--line); }
 dt { font-size: 12.5px; } dd { margin: 0; font-weight: 600; }
 .phases { display: flex; gap: 2px; height: 14px; margin: 16px 0 8px; border-radius: 7px; overflow: hidden; }
-.phases i { min-width: 4px; background: var(--tone); }
+.phases i { min-width: 2px; background: var(--tone); }
 .legend { display: flex; flex-wrap: wrap; gap: 2px 18px; margin: 8px 0 0; font-size: 13px; color: var(--muted); }
 .legend b { color: var(--ink); }
 .dot, .dash { display: inline-block; margin-right: 6px; background: var(--tone); }
