@@ -32,7 +32,7 @@ export function addReplayCommand(program: Command): void {
 
   add(
     'driver <id>',
-    "show one driver's statuses, offers, and raw and filtered track",
+    "show one driver's statuses, offers, missed rides nearby, and raw and filtered track",
     geojson(),
     full(),
   ).action(async (id: string, flags: StoryFlags) => (await stories()).driver(id, flags));

@@ -3,6 +3,7 @@ import { type FeatureCollection, lineFeatures, pointFeature } from '../geojson.j
 import { actorText, because } from '../ride/wording.js';
 import { columns, counted, distance, duration, placeText } from '../text.js';
 import type { DriverStory } from './explain-driver.js';
+import { missedLines } from './missed-text.js';
 import { type JudgedFix, isDoubted, type RecordedTrack } from './track.js';
 
 const fixesListed = 20;
@@ -48,7 +49,7 @@ function trackLines(
 }
 
 export function driverLines(
-  { driverId, from, to, statuses, offers, track, notes }: DriverStory,
+  { driverId, from, to, statuses, offers, missed, track, notes }: DriverStory,
   isFull: boolean,
 ): string[] {
   const statusRows = statuses.map(({ at, status, rideId, actor, reason }, index) => {
@@ -71,6 +72,7 @@ export function driverLines(
     `Driver ${driverId}, from ${from} to ${to}`,
     ...section('Statuses', ['time', 'status', 'for', 'ride', 'by'], statusRows, 'llr'),
     ...section('Offers', ['time', 'ride', 'pickup', 'outcome'], offerRows, 'llr'),
+    ...(missed ? missedLines(missed, to) : []),
     ...trackLines(track, isFull),
     ...(notes.length > 0 ? ['', ...notes] : []),
   ];

@@ -12,6 +12,8 @@ import {
   type Recording,
   type TimeWindow,
 } from '../engine/recording.js';
+import type { RoundsOptions } from '../ride/rounds.js';
+import { type MissedRides, missedRidesOf } from './missed-rides.js';
 import { readTrack, type RecordedTrack } from './track.js';
 
 export interface StatusChange extends Pick<Driver, 'status' | 'version' | 'vehicle' | 'rideId'> {
@@ -33,11 +35,15 @@ export interface DriverStory {
   readonly to: string;
   readonly statuses: readonly StatusChange[];
   readonly offers: readonly OfferOutcome[];
+  /** Null if they were not looked for. */
+  readonly missed: MissedRides | null;
   readonly track: RecordedTrack;
   readonly notes: readonly string[];
 }
 
-export interface DriverOptions extends Recording, TimeWindow {
+export interface DriverOptions extends RoundsOptions, TimeWindow {
+  /** Spares running the matcher again. */
+  readonly skipsMissedRides?: boolean;
   readonly onProgress?: OnProgress;
 }
 
@@ -59,6 +65,11 @@ async function windowFor(options: DriverOptions, driverId: string): Promise<Requ
   if (lastMs !== undefined) {
     const oldestMs = Math.min(lastMs, (await extentOf(options))?.oldestMs ?? 0);
     return { fromMs: fromMs ?? Math.max(oldestMs, lastMs - defaultSpanMs), toMs: toMs ?? lastMs + 1 };
+  }
+  // A driver who was offline or silent all through the window still missed its rides.
+  if (fromMs !== undefined && (await lastIn(topics.driverEvents.name, { toMs: fromMs })) !== undefined) {
+    const newestMs = (await extentOf(options))?.newestMs ?? -Infinity;
+    if (fromMs <= newestMs) return { fromMs, toMs: toMs ?? newestMs + 1 };
   }
   throw await notInLog(
     options,
@@ -120,5 +131,11 @@ export async function explainDriver(options: DriverOptions, driverId: string): P
   }
   const offers = await offersOf(options, offered);
   const track = await readTrack(options, driverId, window, options.onProgress);
-  return { driverId, from: isoTime(window.fromMs), to: isoTime(window.toMs), statuses, offers, track, notes };
+  const isOpenEnded = options.toMs === undefined && statuses.length < maxStatuses;
+  const nearby = options.skipsMissedRides
+    ? null
+    : await missedRidesOf(options, driverId, { ...window, isOpenEnded });
+  notes.push(...(nearby?.notes ?? []));
+  const [from, to] = [isoTime(window.fromMs), isoTime(window.toMs)];
+  return { driverId, from, to, statuses, offers, missed: nearby?.missed ?? null, track, notes };
 }

@@ -39,7 +39,7 @@ export async function ride(id: string, flags: StoryFlags): Promise<void> {
 export async function driver(id: string, flags: StoryFlags): Promise<void> {
   const window = windowOf(flags);
   const story = await onLog(flags, 'Reading', (storage, onProgress) =>
-    explainDriver({ ...storage, ...window, onProgress }, id),
+    explainDriver({ ...storage, ...window, skipsMissedRides: flags.geojson, onProgress }, id),
   );
   if (flags.geojson) return printJsonSafely(driverGeoJson(story));
   await printReport(flags, story, () => driverLines(story, flags.full ?? false));
