@@ -6,6 +6,7 @@ import { addGuard } from './http/guard.js';
 import { addOpenApi } from './http/openapi.js';
 import { addProbeRoutes, type ProbeOptions } from './probes.js';
 import { addAdministrationRoutes } from './routes/administration.js';
+import { addAmendmentRoute } from './routes/amendments.js';
 import { addClockRoutes } from './routes/clock.js';
 import { addDriverRoutes } from './routes/drivers.js';
 import { addHeartbeatRoutes } from './routes/heartbeats.js';
@@ -24,6 +25,7 @@ export interface AppOptions extends ProbeOptions {
 
 const routeGroups = [
   addRequestRoutes,
+  addAmendmentRoute,
   addRideReadRoutes,
   addRideActionRoutes,
   addOfferRoutes,
@@ -39,8 +41,8 @@ async function allowOrigins(app: FastifyInstance, origins: readonly string[]): P
   if (origins.length === 0) return;
   await app.register(cors, {
     origin: origins.includes('*') ? '*' : [...origins],
-    methods: ['GET', 'POST', 'PUT', 'DELETE'],
-    exposedHeaders: ['retry-after', 'location', 'x-request-id'],
+    methods: ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'],
+    exposedHeaders: ['retry-after', 'location', 'x-request-id', 'etag'],
     strictPreflight: false,
     maxAge: 3600,
   });

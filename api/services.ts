@@ -43,6 +43,7 @@ export function createServices(options: ServiceOptions): Services {
   const metrics = new ApiMetrics(options.metrics);
   const lags = new InboxLags(partitions, limits);
   const recent = new Recent();
+  const markets = new Markets(options, metrics);
   return {
     access,
     now,
@@ -52,11 +53,11 @@ export function createServices(options: ServiceOptions): Services {
     quoter,
     lags,
     recent,
-    markets: new Markets(options, metrics),
+    markets,
     admission: new Admission(access, lags, limits, metrics),
     commands: new Commands(access, lags, recent, limits, metrics, now),
     heartbeats: new HeartbeatBuffer(access, lags, limits.bufferedHeartbeats, metrics),
-    reads: new Reads(live, history, recent),
+    reads: new Reads(live, history, recent, (driver) => markets.withProblem(driver, now())),
     hub: new Hub(access, limits, metrics),
   };
 }

@@ -1,19 +1,16 @@
 import { type Static, type TInteger, type TNumber, type TOptional, type TString, Type } from 'typebox';
 import { Value } from 'typebox/value';
-import { avroFiles } from '../schemas/avro-files.js';
+import { knownValuesOf } from '../schemas/avro-files.js';
 import { InputError } from '../schemas/input-error.js';
+import { listedOnlyTypes } from './webhooks/messages.js';
 
 const closed = { additionalProperties: false } as const;
 
-function typesOf(entity: 'Ride' | 'Offer'): string[] {
-  const fields = avroFiles.find(({ schema }) => schema.name === entity)?.schema.fields;
-  const { knownValues } = fields?.find(({ name }) => name === 'status')?.type as {
-    knownValues: readonly string[];
-  };
-  return ['*', ...knownValues].map((status) => `${entity.toLowerCase()}.${status}`);
+function statusTypes(entity: string): string[] {
+  return ['*', ...knownValuesOf(entity, 'status')].map((status) => `${entity.toLowerCase()}.${status}`);
 }
 
-const eventTypes = [...typesOf('Ride'), ...typesOf('Offer')];
+const eventTypes = [...['Ride', 'Offer', 'Driver'].flatMap(statusTypes), ...listedOnlyTypes];
 
 function text(description: string): TString {
   return Type.String({ minLength: 1, description });
@@ -76,7 +73,7 @@ const webhookSchema = Type.Object(
     events: Type.Optional(
       Type.Array(Type.Enum(eventTypes), {
         minItems: 1,
-        description: 'The types it wants. Without this, all.',
+        description: 'The types it wants. Without this, `ride.*` and `offer.*`.',
       }),
     ),
     startFrom: Type.Optional(
@@ -126,7 +123,7 @@ const fcmSchema = Type.Object(
 export const deliveryConfigSchema = Type.Object(
   {
     webhooks: Type.Optional(
-      Type.Array(webhookSchema, { maxItems: 64, description: 'Who hears of rides and offers.' }),
+      Type.Array(webhookSchema, { maxItems: 64, description: 'Who hears of rides, offers and drivers.' }),
     ),
     push: Type.Optional(
       Type.Object(

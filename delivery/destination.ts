@@ -1,12 +1,12 @@
 import type { Codec } from '../schemas/codec.js';
 import type { TopicInfo } from '../schemas/topics.js';
-import type { OfferEvent, RideEvent } from '../schemas/types.generated.js';
 import type { Log } from '../streams/log/log.js';
 import type { Logger } from '../streams/logger.js';
 import type { Tuning } from './config.js';
 import type { DeliveryQueue } from './queue/queue.js';
+import type { DeliveryEvent } from './webhooks/messages.js';
 
-export type DeliveryEvent = RideEvent | OfferEvent;
+export type { DeliveryEvent };
 
 /** What came of one attempt. */
 export type AttemptResult =

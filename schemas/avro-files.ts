@@ -30,6 +30,9 @@ export interface AvroField {
   readonly limits?: FieldLimits;
   readonly offered?: boolean;
   readonly stored?: boolean;
+  readonly operatorOnly?: boolean;
+  readonly hiddenFromDriver?: 'always' | 'unless-holding';
+  readonly sparse?: boolean;
 }
 
 export interface AvroRecord {
@@ -48,6 +51,7 @@ export interface AvroFile {
 /** A field with the mark is declared once, and the other record gains it unless it has its own of that name. */
 export const sharedFields = {
   RequestRide: { from: 'Ride', mark: 'request' },
+  AmendRide: { from: 'Ride', mark: 'request' },
   Offer: { from: 'Ride', mark: 'offered' },
   DriverRecord: { from: 'Driver', mark: 'stored' },
 } as const;
@@ -144,10 +148,12 @@ export function selfContainedSchema(name: string, files: readonly AvroFile[] = a
     const record = recordNamed(recordName, files);
     defined.add(record.name);
     // Of the marks, only `personal` means anything to a reader of the topics.
-    const fields = record.fields.map(({ request, limits, offered, stored, ...field }) => ({
-      ...field,
-      type: expand(field.type),
-    }));
+    const fields = record.fields.map(
+      ({ request, limits, offered, stored, operatorOnly, hiddenFromDriver, sparse, ...field }) => ({
+        ...field,
+        type: expand(field.type),
+      }),
+    );
     return { ...record, fields };
   }
 

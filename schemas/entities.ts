@@ -1,6 +1,6 @@
 import { knownValuesOf } from './avro-files.js';
 import { driverDefaults } from './fields.js';
-import type { Actor, Driver, Ride, Vehicle } from './types.generated.js';
+import type { Actor, Driver, Point, Ride, Vehicle } from './types.generated.js';
 
 export type RideStatus = Ride['status'];
 
@@ -12,21 +12,59 @@ export type Needs = Pick<Ride, 'vehicleClass' | 'seats' | 'features'>;
 
 export const system: Actor = { role: 'system', id: null };
 
-export const defaultVehicle: Vehicle = { class: 'standard', seats: 4, features: [] };
+export const defaultVehicle: Vehicle = { class: 'standard', seats: 4, features: [], alsoServes: [] };
+
+/** No ride ever has this attempt, so a message or a hold that names it is about none. */
+export const noAttempt = -1;
 
 /** How long a repeated command still gets its first answer. */
 export const idempotencyMs = 24 * 3_600_000;
+
+/** After this much silence from its car, a ride no longer keeps its rider from asking for another. */
+export const vanishedAfterMs = 10 * 60_000;
 
 export function hasEnded({ status }: Pick<Ride, 'status'>): boolean {
   return status === 'completed' || status === 'cancelled' || status === 'no_driver' || status === 'no_show';
 }
 
-export function suits(vehicle: Vehicle, needs: Needs): boolean {
+/** Classes and features match without regard to case. */
+export function isSameName(a: string, b: string): boolean {
+  return a === b || a.toLowerCase() === b.toLowerCase();
+}
+
+const isAmong = (names: readonly string[], wanted: string): boolean =>
+  names.some((name) => isSameName(name, wanted));
+
+export function suits(vehicle: Vehicle, { vehicleClass, seats, features }: Needs): boolean {
   return (
-    (needs.vehicleClass === null || needs.vehicleClass === vehicle.class) &&
-    needs.seats <= vehicle.seats &&
-    needs.features.every((feature) => vehicle.features.includes(feature))
+    (vehicleClass === null ||
+      isSameName(vehicle.class, vehicleClass) ||
+      isAmong(vehicle.alsoServes, vehicleClass)) &&
+    seats <= vehicle.seats &&
+    features.every((feature) => isAmong(vehicle.features, feature))
   );
+}
+
+export function isSameVehicle(a: Vehicle, b: Vehicle): boolean {
+  const textOf = (car: Vehicle): string =>
+    JSON.stringify([car.class, car.seats, car.features, car.alsoServes]);
+  return textOf(a) === textOf(b);
+}
+
+/** Where it is, and nothing more. */
+export function unlabelled({ lat, lng }: Pick<Point, 'lat' | 'lng'>): Point {
+  return { lat, lng, label: null };
+}
+
+/** Why an available car gets no offers. */
+export function problemOf(
+  { status, position }: Pick<Driver, 'status' | 'position'>,
+  hasVagueFixes: boolean,
+  freshSinceMs: number,
+): Driver['problem'] {
+  if (status !== 'available' || (position && position.at >= freshSinceMs)) return null;
+  if (hasVagueFixes) return 'inaccurate-position';
+  return position ? 'stale-position' : 'no-position';
 }
 
 /** The state of a driver who has never sent a command. */

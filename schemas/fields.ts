@@ -59,6 +59,38 @@ export const requestFields: readonly AvroField[] = fieldsSharedWith('RequestRide
   return { ...field, type: own.type, doc: own.doc, default: isRequired ? undefined : field.default };
 });
 
+/** The part of a request, or of an amendment, that these names pick. */
+export function namedPart<T extends object>(value: T, names: readonly string[]): Partial<T> {
+  return pick(
+    requestFields.filter(({ name }) => names.includes(name)),
+    value,
+  );
+}
+
+/** The names of the fields in `change` that would alter `value`. */
+export function changedFields<T extends object>(value: T, change: Partial<T>): (keyof T & string)[] {
+  const names = Object.keys(change) as (keyof T & string)[];
+  return names.filter((name) => !isDeepStrictEqual(plain(value[name]), plain(change[name])));
+}
+
+/** A decoded record and a stored one differ in their prototypes. */
+function plain(value: unknown): unknown {
+  return typeof value === 'object' && value !== null ? structuredClone(value) : value;
+}
+
+const hiddenFields = recordNamed('Ride').fields.filter(({ hiddenFromDriver }) => hiddenFromDriver);
+const hiddenFromHolder = defaultsOf(
+  hiddenFields.filter(({ hiddenFromDriver }) => hiddenFromDriver === 'always'),
+);
+const hiddenFromOthers = defaultsOf(hiddenFields);
+
+/** The ride as a driver may see it. */
+export function rideForDriver(ride: Ride, driverId: string): Ride {
+  const isHolder = ride.driverId === driverId && ride.endedAt === null;
+  const reservedDriverId = ride.reservedDriverId === driverId ? driverId : null;
+  return { ...ride, ...(isHolder ? hiddenFromHolder : hiddenFromOthers), reservedDriverId };
+}
+
 type PersonRole = 'rider' | 'driver';
 
 function eraser<Name extends 'Ride' | 'Offer'>(

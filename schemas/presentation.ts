@@ -27,6 +27,12 @@ export function jsonFieldsOf({ name, fields }: AvroRecord): readonly (AvroField 
   return [...fields, ...(computedFields[name] ?? [])];
 }
 
+/** A sparse field is left out where it would be null. */
+export function asAnswered(field: AvroField): AvroField {
+  const shape = shapeOf(field.type);
+  return field.sparse && shape.kind === 'nullable' ? { ...field, type: shape.of } : field;
+}
+
 export function isoTime(timeMs: number): string;
 export function isoTime(timeMs: number | null): string | null;
 export function isoTime(timeMs: number | null): string | null {
@@ -41,11 +47,14 @@ function recordPresenter(record: AvroRecord): Present {
     const present = presenterOf(field.type);
     const own = (value: Record<string, never>, nowMs: number): unknown =>
       present(value[field.name] as never, nowMs);
-    return { name: field.name, valueAt: 'valueAt' in field ? field.valueAt : own };
+    return { name: field.name, isSparse: field.sparse, valueAt: 'valueAt' in field ? field.valueAt : own };
   });
   return (value, nowMs) => {
     const json: Record<string, unknown> = {};
-    for (const { name, valueAt } of fields) json[name] = valueAt(value, nowMs);
+    for (const { name, isSparse, valueAt } of fields) {
+      const shown = valueAt(value, nowMs);
+      if (!isSparse || (shown ?? null) !== null) json[name] = shown;
+    }
     return json;
   };
 }

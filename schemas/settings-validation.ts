@@ -12,12 +12,22 @@ const amount = Type.Integer({ minimum: 0, maximum: 1_000_000_000 });
 const rate = Type.Number({ minimum: 0, maximum: 1_000_000_000 });
 const tariff = Type.Object({ base: amount, perKm: rate, perMinute: rate, minimum: amount });
 
+const noShow = Type.Object({
+  waitSeconds: Type.Number({ minimum: 0, maximum: 7200 }),
+  withinMeters: Type.Union([Type.Number({ minimum: 1, maximum: 50_000 }), Type.Null()]),
+});
+
 const ruleProperties = Type.Partial(
   Type.Object({
     offerTtlSeconds: Type.Number({ minimum: 0.1, maximum: 600 }),
     searchTimeoutSeconds: Type.Number({ minimum: 0.1, maximum: 7200 }),
     positionTtlSeconds: Type.Number({ minimum: 0.1, maximum: 3600 }),
     scheduleLeadSeconds: Type.Number({ minimum: 0, maximum: 86_400 }),
+    bookingGraceSeconds: Type.Number({ minimum: 0, maximum: 86_400 }),
+    reofferAfterSeconds: Type.Union([Type.Number({ minimum: 0, maximum: 7200 }), Type.Null()]),
+    silentDriverSeconds: Type.Number({ minimum: 0.1, maximum: 86_400 }),
+    redispatchSilentDrivers: Type.Boolean(),
+    noShow: Type.Partial(noShow, closed),
     currency: Type.String({ pattern: '^[A-Z]{3}$' }),
     timeZone: Type.String({ minLength: 1, maxLength: 64 }),
     tariffs: Type.Record(Type.String(), Type.Partial(tariff, closed), { maxProperties: 100 }),

@@ -1,3 +1,4 @@
+import { isSameName } from './entities.js';
 import { defaultMatching, defaultSurge, type MatchingRules, type SurgeRules } from './matching-settings.js';
 
 /** In minor units of the market's currency. */
@@ -8,11 +9,23 @@ export interface Tariff {
   readonly minimum: number;
 }
 
+/** What a driver's no-show requires. */
+export interface NoShowRules {
+  readonly waitSeconds: number;
+  readonly withinMeters: number | null;
+}
+
 export interface Rules {
   readonly offerTtlSeconds: number;
   readonly searchTimeoutSeconds: number;
   readonly positionTtlSeconds: number;
   readonly scheduleLeadSeconds: number;
+  readonly bookingGraceSeconds: number;
+  /** Null for never. */
+  readonly reofferAfterSeconds: number | null;
+  readonly silentDriverSeconds: number;
+  readonly redispatchSilentDrivers: boolean;
+  readonly noShow: NoShowRules;
   readonly currency: string;
   readonly timeZone: string;
   /** By vehicle class. A class with no tariff of its own pays `standard`'s. */
@@ -21,7 +34,8 @@ export interface Rules {
   readonly surge: SurgeRules;
 }
 
-export type RuleOverrides = Partial<Omit<Rules, 'tariffs' | 'matching' | 'surge'>> & {
+export type RuleOverrides = Partial<Omit<Rules, 'tariffs' | 'matching' | 'surge' | 'noShow'>> & {
+  readonly noShow?: Partial<NoShowRules>;
   readonly tariffs?: Readonly<Record<string, Partial<Tariff>>>;
   readonly matching?: Partial<MatchingRules>;
   readonly surge?: Partial<SurgeRules>;
@@ -58,6 +72,11 @@ export const defaultSettings: Settings = {
   searchTimeoutSeconds: 60,
   positionTtlSeconds: 30,
   scheduleLeadSeconds: 600,
+  bookingGraceSeconds: 900,
+  reofferAfterSeconds: 20,
+  silentDriverSeconds: 120,
+  redispatchSilentDrivers: false,
+  noShow: { waitSeconds: 0, withinMeters: null },
   currency: 'USD',
   timeZone: 'UTC',
   tariffs: { standard: { base: 300, perKm: 150, perMinute: 30, minimum: 600 } },
@@ -67,8 +86,13 @@ export const defaultSettings: Settings = {
 };
 
 export function tariffFor(rules: Pick<Rules, 'tariffs'>, vehicleClass: string | null): Tariff {
-  const own = vehicleClass !== null && Object.hasOwn(rules.tariffs, vehicleClass);
-  return (own ? rules.tariffs[vehicleClass] : undefined) ?? rules.tariffs.standard;
+  const { tariffs } = rules;
+  if (vehicleClass === null) return tariffs.standard;
+  // Settings may hold two spellings of one class, and then each keeps its own tariff.
+  const name = Object.hasOwn(tariffs, vehicleClass)
+    ? vehicleClass
+    : Object.keys(tariffs).find((each) => isSameName(each, vehicleClass));
+  return tariffs[name ?? 'standard'] ?? tariffs.standard;
 }
 
 export function overrideRules(rules: Rules, overrides: RuleOverrides): Rules {
@@ -83,6 +107,12 @@ export function overrideRules(rules: Rules, overrides: RuleOverrides): Rules {
     searchTimeoutSeconds: overrides.searchTimeoutSeconds ?? rules.searchTimeoutSeconds,
     positionTtlSeconds: overrides.positionTtlSeconds ?? rules.positionTtlSeconds,
     scheduleLeadSeconds: overrides.scheduleLeadSeconds ?? rules.scheduleLeadSeconds,
+    bookingGraceSeconds: overrides.bookingGraceSeconds ?? rules.bookingGraceSeconds,
+    reofferAfterSeconds:
+      overrides.reofferAfterSeconds === undefined ? rules.reofferAfterSeconds : overrides.reofferAfterSeconds,
+    silentDriverSeconds: overrides.silentDriverSeconds ?? rules.silentDriverSeconds,
+    redispatchSilentDrivers: overrides.redispatchSilentDrivers ?? rules.redispatchSilentDrivers,
+    noShow: { ...rules.noShow, ...overrides.noShow },
     currency: overrides.currency ?? rules.currency,
     timeZone: overrides.timeZone ?? rules.timeZone,
     tariffs: { ...inherited.tariffs, ...Object.fromEntries(tariffs) },

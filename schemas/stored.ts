@@ -93,8 +93,8 @@ export const storedValues = {
     ride: storedRecord('Ride'),
     driver: storedRecord('Driver'),
     surge: storedRecord('SurgeEvent'),
-    /** Latitude, longitude and time, without names because every heartbeat writes one. */
-    position: storedType<[number, number, number]>({ type: 'array', items: 'double' }, 'position'),
+    /** Latitude, longitude, time and any heading, without names because every heartbeat writes one. */
+    position: storedType<[number, number, number, number?]>({ type: 'array', items: 'double' }, 'position'),
   },
   history: { rideEvent: storedRecord('RideEvent'), offerEvent: storedRecord('OfferEvent') },
   delivery: { job: storedRecord('DeliveryJob') },

@@ -25,6 +25,10 @@ export interface DemandOpened {
   readonly waitingSince: number;
   /** How long the cell keeps this, from the record's append time. */
   readonly ttlMs: number;
+  /** In a shortage, a ride with more of it is served first. */
+  readonly precedence: number;
+  /** Barred drivers who may be proposed if no other can. */
+  readonly secondChances: readonly string[];
 }
 
 /** A ride no longer needs a driver on this attempt. */
@@ -83,6 +87,14 @@ export interface Car {
   readonly idleSince: number;
 }
 
+/** A command's idempotency key, in a form that names nobody. */
+export interface CommandKey {
+  /** Of the key, its caller and what the command is about. */
+  readonly digest: string;
+  /** Digest of the call, which tells a retry from a reused key. */
+  readonly fingerprint: string;
+}
+
 /** A driver's state. */
 export interface Driver {
   /** The driver's opaque id. */
@@ -101,6 +113,12 @@ export interface Driver {
   readonly rideId: string | null;
   /** Whether the driver goes offline when the ride ends. */
   readonly offlineAfterRide: boolean;
+  /** Whether an operator has barred the driver from work. */
+  readonly suspended: boolean;
+  /** Whether an operator set the car, so that the driver cannot change it. */
+  readonly vehicleLocked: boolean;
+  /** Why an available car gets no offers. It comes and goes without raising the version. */
+  readonly problem: 'no-position' | 'stale-position' | 'inaccurate-position' | null;
 }
 
 /** Where a driver was last known to be. */
@@ -111,6 +129,8 @@ export interface DriverPosition {
   readonly lng: number;
   /** When the driver was last heard from, on the log's clock. */
   readonly at: number;
+  /** Whole degrees clockwise from north, as reported or as the car last moved. */
+  readonly heading: number | null;
 }
 
 /** One GPS sample as the device reported it. */
@@ -187,6 +207,18 @@ export interface Offer {
   readonly offeredAt: number;
   /** When it expires unless answered. */
   readonly expiresAt: number;
+  /** Places between pickup and dropoff, in order. */
+  readonly stops: readonly Point[];
+  /** For the driver. */
+  readonly note: string | null;
+}
+
+/** Who is to be collected. */
+export interface Passenger {
+  /** What to call them. */
+  readonly name: string | null;
+  /** As it is to be dialled. */
+  readonly phone: string | null;
 }
 
 /** A place on Earth. */
@@ -195,6 +227,8 @@ export interface Point {
   readonly lat: number;
   /** Longitude in degrees, WGS 84. */
   readonly lng: number;
+  /** What people call it, such as an address. */
+  readonly label: string | null;
 }
 
 /** The price that the API attaches to a request. */
@@ -209,16 +243,30 @@ export interface Pricing {
   readonly quoteExpiresAt: number | null;
 }
 
+/** What a driver's task tells a ride of its car. */
+export interface Progress {
+  /** Null if the task knows none. */
+  readonly position: DriverPosition | null;
+  /** When the car last sent a usable position, or took the ride if that was later. */
+  readonly heardAt: number;
+  /** Whether the task has just been down, so that the silence may be its own. */
+  readonly isAfterPause: boolean;
+}
+
 /** Why a command was refused. */
 export interface Refusal {
-  /** The problem code of the HTTP API. */
+  /** The problem code of the HTTP API, but for price-needed, which asks the API to price an amendment. */
   readonly code:
     | 'not-found'
     | 'offer-closed'
     | 'invalid-transition'
     | 'ride-in-progress'
     | 'quote-expired'
-    | 'idempotency-key-reused';
+    | 'idempotency-key-reused'
+    | 'suspended'
+    | 'driver-unavailable'
+    | 'version-conflict'
+    | 'price-needed';
   /** A sentence that names the cause. */
   readonly detail: string;
 }
@@ -229,6 +277,16 @@ export interface ReplyAddress {
   readonly commandId: string;
   /** The partition of the replies topic that the replica reads. */
   readonly partition: number;
+}
+
+/** The price that the API attaches to an amendment. */
+export interface Repricing {
+  /** Of the ride whose amended trip was priced. */
+  readonly rideVersion: number;
+  /** The market of its pickup. */
+  readonly marketId: string;
+  /** The price. */
+  readonly pricing: Pricing;
 }
 
 /** What a rider asks for, from request to end. */
@@ -266,9 +324,9 @@ export interface Ride {
   readonly features: readonly string[];
   /** The booked time, or null for a ride wanted now. */
   readonly pickupAt: number | null;
-  /** Fixed at the request, in minor units. Null without a dropoff. */
+  /** In minor units. Null without a dropoff, unless an operator gave one. */
   readonly price: number | null;
-  /** What was charged at completion, in minor units. */
+  /** What was charged, in minor units. An operator may give or correct it after the end. */
   readonly fare: number | null;
   /** ISO 4217 code of price and fare. */
   readonly currency: string;
@@ -288,6 +346,30 @@ export interface Ride {
   readonly endedAt: number | null;
   /** The role that cancelled it. */
   readonly cancelledBy: 'rider' | 'driver' | 'operator' | 'system' | null;
+  /** Places between pickup and dropoff, in order. */
+  readonly stops: readonly Point[];
+  /** For the driver. */
+  readonly note: string | null;
+  /** A driver sees it only while holding the ride. */
+  readonly passenger: Passenger | null;
+  /** The caller's own references. Drivers never see it. */
+  readonly metadata: Readonly<Record<string, string>>;
+  /** Whether it is served before others in a shortage. */
+  readonly priority: boolean;
+  /** The assigned driver's car. */
+  readonly vehicle: Vehicle | null;
+  /** Who gets the first offer when the booking falls due. Null once that offer is answered. */
+  readonly reservedDriverId: string | null;
+  /** What needs a dispatcher now. Each goes when its cause does. */
+  readonly alerts: readonly ('uncovered' | 'late' | 'driver-silent' | 'driver-stopped')[];
+}
+
+/** An idempotency key under which settings were replaced. */
+export interface SettingsKey {
+  /** The key. */
+  readonly key: CommandKey;
+  /** When. */
+  readonly at: number;
 }
 
 /** A change to one driver's availability. */
@@ -306,6 +388,8 @@ export interface Vehicle {
   readonly seats: number;
   /** What it offers, such as wheelchair access. */
   readonly features: readonly string[];
+  /** Other classes whose rides it takes. */
+  readonly alsoServes: readonly string[];
 }
 
 /** What was fixed when the data was created. */
@@ -358,6 +442,8 @@ export interface Reply {
   readonly offer: Offer | null;
   /** The driver concerned. */
   readonly driver: Driver | null;
+  /** Set if the command erased somebody. */
+  readonly erasedAt: number | null;
 }
 
 /** The business rules from here on. */
@@ -371,6 +457,8 @@ export interface SettingsChanged {
   readonly shardResolution: number;
   /** Digest of the settings file last applied. */
   readonly fileDigest: string | null;
+  /** Those of the latest changes, oldest first. */
+  readonly keys: readonly SettingsKey[];
 }
 
 /** Moves an idle task's clock, so that its timers fire. */
@@ -387,6 +475,21 @@ export interface AcceptOffer {
   readonly driverId: string;
   /** The offer. */
   readonly offerId: string;
+}
+
+/** An operator answers an offer for its driver. */
+export interface AnswerOffer {
+  readonly type: 'AnswerOffer';
+  /** Where the answer goes, or null if nobody waits for one. */
+  readonly reply: ReplyAddress | null;
+  /** Who caused this. */
+  readonly actor: Actor;
+  /** The offer. */
+  readonly offerId: string;
+  /** False declines it. */
+  readonly accepts: boolean;
+  /** Why, in the words of the actor or as a short code from the engine. */
+  readonly reason: string | null;
 }
 
 /** The ride is this driver's. */
@@ -444,6 +547,8 @@ export interface EraseDriver {
   readonly actor: Actor;
   /** The driver. */
   readonly driverId: string;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
 }
 
 /** An operator ends an offer early. */
@@ -522,6 +627,61 @@ export interface ReleaseDriver {
   readonly reason: string | null;
 }
 
+/** A driver's no-show, which takes the car's position to the ride. */
+export interface ReportNoShow {
+  readonly type: 'ReportNoShow';
+  /** Where the answer goes, or null if nobody waits for one. */
+  readonly reply: ReplyAddress | null;
+  /** Who caused this. */
+  readonly actor: Actor;
+  /** The ride. */
+  readonly rideId: string;
+  /** Why, in the words of the actor or as a short code from the engine. */
+  readonly reason: string | null;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
+  /** Refuses the command unless the ride has this version. */
+  readonly ifVersion: number | null;
+  /** The driver. */
+  readonly driverId: string;
+}
+
+/** A driver says where to push offers. */
+export interface SetDevice {
+  readonly type: 'SetDevice';
+  /** Where the answer goes, or null if nobody waits for one. */
+  readonly reply: ReplyAddress | null;
+  /** The driver. */
+  readonly driverId: string;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
+  /** Whose token it is. */
+  readonly platform: 'apns' | 'fcm';
+  /** The push token. */
+  readonly token: string;
+}
+
+/** An operator suspends a driver, or sets the car. */
+export interface SetDriverProfile {
+  readonly type: 'SetDriverProfile';
+  /** Where the answer goes, or null if nobody waits for one. */
+  readonly reply: ReplyAddress | null;
+  /** Who caused this. */
+  readonly actor: Actor;
+  /** The driver. */
+  readonly driverId: string;
+  /** Why, in the words of the actor or as a short code from the engine. */
+  readonly reason: string | null;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
+  /** Null leaves it as it is. */
+  readonly suspended: boolean | null;
+  /** Null leaves it as it is. */
+  readonly vehicleLocked: boolean | null;
+  /** Null keeps the car. */
+  readonly vehicle: Vehicle | null;
+}
+
 /** Starts or ends a shift, or changes the car. */
 export interface SetDriverStatus {
   readonly type: 'SetDriverStatus';
@@ -539,6 +699,29 @@ export interface SetDriverStatus {
   readonly afterRide: boolean;
   /** Why, in the words of the actor or as a short code from the engine. */
   readonly reason: string | null;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
+}
+
+/** An operator's choice of driver, on its way to the ride. */
+export interface VetDriver {
+  readonly type: 'VetDriver';
+  /** Where the answer goes, or null if nobody waits for one. */
+  readonly reply: ReplyAddress | null;
+  /** Who caused this. */
+  readonly actor: Actor;
+  /** The ride. */
+  readonly rideId: string;
+  /** Why, in the words of the actor or as a short code from the engine. */
+  readonly reason: string | null;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
+  /** Refuses the command unless the ride has this version. */
+  readonly ifVersion: number | null;
+  /** The driver. */
+  readonly driverId: string;
+  /** Whether to reserve the ride, and not offer it now. */
+  readonly reserve: boolean;
 }
 
 /** A driver's status or car changed. */
@@ -554,6 +737,8 @@ export interface DriverEvent {
   readonly actor: Actor;
   /** Why, in the words of the actor or as a short code from the engine. */
   readonly reason: string | null;
+  /** The status before this change. */
+  readonly previousStatus: 'offline' | 'available' | 'offered' | 'busy' | null;
 }
 
 /** A GPS sample, and what the filter made of it. */
@@ -578,6 +763,8 @@ export interface HeartbeatEvent {
   readonly status: 'offline' | 'available' | 'offered' | 'busy';
   /** The ride that held the driver at the time. */
   readonly rideId: string | null;
+  /** Whole degrees clockwise from north, as reported or as the car last moved. */
+  readonly heading: number | null;
 }
 
 /** An offer opened or closed. */
@@ -620,15 +807,25 @@ export interface RideEvent {
     | 'driver-cancelled'
     | 'reassigned'
     | 'search-timed-out'
-    | 'no-show';
+    | 'no-show'
+    | 'amended'
+    | 'reserved'
+    | 'reservation-lifted'
+    | 'assignment-failed'
+    | 'driver-silent'
+    | 'alerts-changed'
+    | 'vehicle-changed'
+    | 'fare-corrected';
   /** The ride's whole new state. */
   readonly ride: Ride;
   /** Who caused this. */
   readonly actor: Actor;
   /** Why, in the words of the actor or as a short code from the engine. */
   readonly reason: string | null;
-  /** The driver who lost the ride, when it went back to searching. */
+  /** The driver who lost the ride or its reservation. */
   readonly releasedDriverId: string | null;
+  /** The ride's fields that differ from its version before. */
+  readonly changed: readonly string[];
 }
 
 /** The surge multiplier of one cell. */
@@ -654,6 +851,53 @@ export interface SurgeEvent {
   readonly expiresAt: number;
 }
 
+/** Changes what a ride asks for. It also has the Ride's fields that a request gives. */
+export interface AmendRide {
+  readonly type: 'AmendRide';
+  /** Where the answer goes, or null if nobody waits for one. */
+  readonly reply: ReplyAddress | null;
+  /** Who caused this. */
+  readonly actor: Actor;
+  /** The ride. */
+  readonly rideId: string;
+  /** Why, in the words of the actor or as a short code from the engine. */
+  readonly reason: string | null;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
+  /** Refuses the command unless the ride has this version. */
+  readonly ifVersion: number | null;
+  /** Which of those fields count. */
+  readonly given: readonly string[];
+  /** Whether the caller brought a quote. */
+  readonly isQuoted: boolean;
+  /** Null until the task has asked for it. */
+  readonly repricing: Repricing | null;
+  /** Null after erasure, and for a street hail by a driver with no known position. */
+  readonly pickup: Point | null;
+  /** Null if no destination was given, and after erasure. */
+  readonly dropoff: Point | null;
+  /** The class asked for, or null for any. */
+  readonly vehicleClass: string | null;
+  /** Seats needed. */
+  readonly seats: number;
+  /** Features that the car must have. */
+  readonly features: readonly string[];
+  /** The booked time, or null for a ride wanted now. */
+  readonly pickupAt: number | null;
+  /** In minor units. Null without a dropoff, unless an operator gave one. */
+  readonly price: number | null;
+  /** Places between pickup and dropoff, in order. */
+  readonly stops: readonly Point[];
+  /** For the driver. */
+  readonly note: string | null;
+  /** A driver sees it only while holding the ride. */
+  readonly passenger: Passenger | null;
+  /** The caller's own references. Drivers never see it. */
+  readonly metadata: Readonly<Record<string, string>>;
+  /** Whether it is served before others in a shortage. */
+  readonly priority: boolean;
+}
+
 /** An operator offers the ride to a chosen driver. */
 export interface AssignDriver {
   readonly type: 'AssignDriver';
@@ -667,6 +911,12 @@ export interface AssignDriver {
   readonly reason: string | null;
   /** The driver. */
   readonly driverId: string;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
+  /** Refuses the command unless the ride has this version. */
+  readonly ifVersion: number | null;
+  /** What the driver's task found. Null if it was not asked. */
+  readonly standing: 'free' | 'unknown' | 'suspended' | 'offline' | 'offered' | 'busy' | null;
 }
 
 /** Ends the ride or, from its driver, gives it up. */
@@ -680,6 +930,10 @@ export interface CancelRide {
   readonly rideId: string;
   /** Why, in the words of the actor or as a short code from the engine. */
   readonly reason: string | null;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
+  /** Refuses the command unless the ride has this version. */
+  readonly ifVersion: number | null;
 }
 
 /** The rider has been dropped off. */
@@ -695,9 +949,34 @@ export interface CompleteRide {
   readonly reason: string | null;
   /** In minor units. Null charges the price. */
   readonly fare: number | null;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
+  /** Refuses the command unless the ride has this version. */
+  readonly ifVersion: number | null;
 }
 
-/** A driver accepted, and is locked until the ride answers. */
+/** An operator gives or corrects the fare of a ride that has ended. */
+export interface CorrectFare {
+  readonly type: 'CorrectFare';
+  /** Where the answer goes, or null if nobody waits for one. */
+  readonly reply: ReplyAddress | null;
+  /** Who caused this. */
+  readonly actor: Actor;
+  /** The ride. */
+  readonly rideId: string;
+  /** Why, in the words of the actor or as a short code from the engine. */
+  readonly reason: string | null;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
+  /** Refuses the command unless the ride has this version. */
+  readonly ifVersion: number | null;
+  /** In minor units. */
+  readonly fare: number;
+  /** From history, for a ride that its task has forgotten. */
+  readonly recalled: Ride | null;
+}
+
+/** A driver accepted, and is locked until the ride answers. It is repeated, with progress, while the lock lasts. */
 export interface DriverClaimed {
   readonly type: 'DriverClaimed';
   /** Where the answer goes, or null if nobody waits for one. */
@@ -708,6 +987,16 @@ export interface DriverClaimed {
   readonly attempt: number;
   /** The driver. */
   readonly driverId: string;
+  /** Who accepted, if not the driver. */
+  readonly actor: Actor | null;
+  /** Why, in the words of the actor or as a short code from the engine. */
+  readonly reason: string | null;
+  /** The car in use. */
+  readonly vehicle: Vehicle | null;
+  /** Null for a repeated accept of a ride that the driver no longer holds. */
+  readonly progress: Progress | null;
+  /** Whether the driver has had the confirmation, and needs no other. */
+  readonly isConfirmed: boolean;
 }
 
 /** Removes an erased driver from the rides that a task still holds. */
@@ -739,6 +1028,8 @@ export interface EraseRider {
   readonly actor: Actor;
   /** The rider. */
   readonly riderId: string;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
 }
 
 /** The driver is at the pickup. */
@@ -752,6 +1043,10 @@ export interface MarkArrived {
   readonly rideId: string;
   /** Why, in the words of the actor or as a short code from the engine. */
   readonly reason: string | null;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
+  /** Refuses the command unless the ride has this version. */
+  readonly ifVersion: number | null;
 }
 
 /** The rider did not come. */
@@ -765,6 +1060,12 @@ export interface MarkNoShow {
   readonly rideId: string;
   /** Why, in the words of the actor or as a short code from the engine. */
   readonly reason: string | null;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
+  /** Refuses the command unless the ride has this version. */
+  readonly ifVersion: number | null;
+  /** Where the car is, if its driver reports this. */
+  readonly position: DriverPosition | null;
 }
 
 /** An offer came to nothing, and its driver is free. */
@@ -822,6 +1123,39 @@ export interface RequestRide {
   readonly pickupAt: number | null;
   /** The price. */
   readonly pricing: Pricing;
+  /** In minor units. Null without a dropoff, unless an operator gave one. */
+  readonly price: number | null;
+  /** Places between pickup and dropoff, in order. */
+  readonly stops: readonly Point[];
+  /** For the driver. */
+  readonly note: string | null;
+  /** A driver sees it only while holding the ride. */
+  readonly passenger: Passenger | null;
+  /** The caller's own references. Drivers never see it. */
+  readonly metadata: Readonly<Record<string, string>>;
+  /** Whether it is served before others in a shortage. */
+  readonly priority: boolean;
+}
+
+/** An operator says who gets the first offer of a booking. */
+export interface ReserveRide {
+  readonly type: 'ReserveRide';
+  /** Where the answer goes, or null if nobody waits for one. */
+  readonly reply: ReplyAddress | null;
+  /** Who caused this. */
+  readonly actor: Actor;
+  /** The ride. */
+  readonly rideId: string;
+  /** Why, in the words of the actor or as a short code from the engine. */
+  readonly reason: string | null;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
+  /** Refuses the command unless the ride has this version. */
+  readonly ifVersion: number | null;
+  /** Null lifts the reservation. */
+  readonly driverId: string | null;
+  /** What the driver's task found. Null if it was not asked. */
+  readonly standing: 'free' | 'unknown' | 'suspended' | 'offline' | 'offered' | 'busy' | null;
 }
 
 /** A driver took a street hail, and is locked until the ride answers. */
@@ -841,6 +1175,8 @@ export interface RideHailed {
   readonly vehicleClass: string;
   /** When the driver was locked. */
   readonly hailedAt: number;
+  /** The car in use. */
+  readonly vehicle: Vehicle | null;
 }
 
 /** A note to self whose append time starts the search's deadline. */
@@ -863,6 +1199,10 @@ export interface StartRide {
   readonly rideId: string;
   /** Why, in the words of the actor or as a short code from the engine. */
   readonly reason: string | null;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
+  /** Refuses the command unless the ride has this version. */
+  readonly ifVersion: number | null;
 }
 
 /** An offer whose answer a ride waits for. */
@@ -873,6 +1213,16 @@ export interface AwaitedOffer {
   readonly ttlMs: number;
   /** Null until the task has read its own note. */
   readonly reapAtMs: number | null;
+}
+
+/** What a ride remembers of its car, for its alerts. */
+export interface CarWatch {
+  /** The nearest that it has come to the pickup. */
+  readonly nearestMeters: number | null;
+  /** When it was last found nearer. */
+  readonly nearerAt: number;
+  /** Set once a silence is long enough to matter. */
+  readonly silentSince: number | null;
 }
 
 /** One event on its way to one destination. */
@@ -907,6 +1257,10 @@ export interface Demand {
   readonly barred: readonly string[];
   /** When the ride first began to search. */
   readonly waitingSince: number;
+  /** In a shortage, a ride with more of it is served first. */
+  readonly precedence: number;
+  /** Barred drivers who may be proposed if no other can. */
+  readonly secondChances: readonly string[];
 }
 
 /** A driver as its task keeps it. It also has the Driver's fields that are marked as stored. */
@@ -919,6 +1273,10 @@ export interface DriverRecord {
   readonly acceptanceRate: number;
   /** When the driver last came online or ended a ride. */
   readonly idleSince: number;
+  /** Set between the vetting and the offer. */
+  readonly earmark: Earmark | null;
+  /** Whether the phone sends only fixes too inaccurate to use. */
+  readonly hasVagueFixes: boolean;
   /** The driver's opaque id. */
   readonly id: string;
   /** Rises with every change. Keep the highest. */
@@ -929,6 +1287,18 @@ export interface DriverRecord {
   readonly vehicle: Vehicle;
   /** Whether the driver goes offline when the ride ends. */
   readonly offlineAfterRide: boolean;
+  /** Whether an operator has barred the driver from work. */
+  readonly suspended: boolean;
+  /** Whether an operator set the car, so that the driver cannot change it. */
+  readonly vehicleLocked: boolean;
+}
+
+/** Keeps a free driver for the offer that an operator has asked for. */
+export interface Earmark {
+  /** The ride. */
+  readonly rideId: string;
+  /** When it lapses. */
+  readonly untilMs: number;
 }
 
 /** A driver who had a ride and lost it. */
@@ -1033,6 +1403,22 @@ export interface Lock {
   readonly confirmed: boolean;
   /** For a street hail, until it is confirmed. */
   readonly hail: Hail | null;
+  /** The ride's market. */
+  readonly marketId: string | null;
+  /** Who accepted, if not the driver. */
+  readonly actor: Actor | null;
+  /** Why, in the words of the actor or as a short code from the engine. */
+  readonly reason: string | null;
+  /** Null until it is confirmed. */
+  readonly reporting: Reporting | null;
+}
+
+/** An offer that ran out unanswered. */
+export interface MissedOffer {
+  /** The driver. */
+  readonly driverId: string;
+  /** When. */
+  readonly at: number;
 }
 
 /** An offer or a street hail, kept for a day so that a repeated command gets its first answer. */
@@ -1045,6 +1431,16 @@ export interface OfferOrHail {
   readonly hailedRideId: string | null;
   /** Its number in the driver's list. */
   readonly entry: number;
+}
+
+/** How a lock's reports to its ride stand. */
+export interface Reporting {
+  /** As last reported. It outlives the track, which a restart may lose. */
+  readonly heardAt: number;
+  /** When the next is due. */
+  readonly dueAt: number;
+  /** Whether the last told of silence, so that the next position is reported at once. */
+  readonly isSilent: boolean;
 }
 
 /** What an idempotency key was first used for. */
@@ -1071,6 +1467,12 @@ export interface RetiredSlot {
   readonly span: LedgerSpan | null;
 }
 
+/** Some rides. */
+export interface RideIds {
+  /** Oldest first. */
+  readonly ids: readonly string[];
+}
+
 /** A ride as its task keeps it. */
 export interface RideRecord {
   /** As last published. */
@@ -1081,7 +1483,7 @@ export interface RideRecord {
   readonly search: Search | null;
   /** When the ride first began to search. */
   readonly waitingSince: number | null;
-  /** Drivers who must not be proposed. */
+  /** Drivers who must not be proposed, once for each offer that they saw. */
   readonly barred: readonly string[];
   /** Drivers who had the ride and lost it. */
   readonly formerDrivers: readonly FormerDriver[];
@@ -1091,6 +1493,12 @@ export interface RideRecord {
   readonly requestKey: string | null;
   /** Where it stands in ridesByPerson. */
   readonly listings: readonly Listing[];
+  /** Whether its rider asked for it, so that it counts towards that rider's limits. */
+  readonly isOwn: boolean;
+  /** Drivers who may get a second chance. */
+  readonly missed: readonly MissedOffer[];
+  /** Set while it has a car that has reported. */
+  readonly watch: CarWatch | null;
 }
 
 /** One run of attempts under one deadline. */
@@ -1163,6 +1571,8 @@ export interface Track {
   readonly rival: JumpRun | null;
   /** The first of a run of fixes dated before the last. */
   readonly late: LateRun | null;
+  /** Whole degrees clockwise from north, as reported or as the car last moved. */
+  readonly heading: number | null;
 }
 
 /** A driver's track, and where the car is shown. */
@@ -1177,10 +1587,22 @@ export interface TrackedPosition {
   readonly haloMeters: number;
 }
 
+/** What came of the first command under an idempotency key. */
+export interface UsedKey {
+  /** Digest of the call. */
+  readonly fingerprint: string;
+  /** The version that it asked for. */
+  readonly ifVersion: number | null;
+  /** Null if it succeeded. */
+  readonly refusal: Refusal | null;
+}
+
 export type RidesMessage =
+  | AmendRide
   | AssignDriver
   | CancelRide
   | CompleteRide
+  | CorrectFare
   | DriverClaimed
   | DriverErased
   | DriverProposed
@@ -1190,6 +1612,7 @@ export type RidesMessage =
   | OfferFailed
   | OfferNoted
   | RequestRide
+  | ReserveRide
   | RideHailed
   | SearchNoted
   | StartRide
@@ -1198,6 +1621,7 @@ export type RidesMessage =
 
 export type DriversMessage =
   | AcceptOffer
+  | AnswerOffer
   | ConfirmRide
   | DeclineOffer
   | DriverConnected
@@ -1209,7 +1633,11 @@ export type DriversMessage =
   | HeartbeatFrame
   | OpenOffer
   | ReleaseDriver
+  | ReportNoShow
+  | SetDevice
+  | SetDriverProfile
   | SetDriverStatus
+  | VetDriver
   | Tick
   | SettingsChanged;
 
@@ -1223,16 +1651,21 @@ export interface Records {
   readonly Actor: Actor;
   readonly Candidate: Candidate;
   readonly Car: Car;
+  readonly CommandKey: CommandKey;
   readonly Driver: Driver;
   readonly DriverPosition: DriverPosition;
   readonly Fix: Fix;
   readonly Heartbeat: Heartbeat;
   readonly Offer: Offer;
+  readonly Passenger: Passenger;
   readonly Point: Point;
   readonly Pricing: Pricing;
+  readonly Progress: Progress;
   readonly Refusal: Refusal;
   readonly ReplyAddress: ReplyAddress;
+  readonly Repricing: Repricing;
   readonly Ride: Ride;
+  readonly SettingsKey: SettingsKey;
   readonly Supply: Supply;
   readonly Vehicle: Vehicle;
   readonly Deployment: Deployment;
@@ -1242,6 +1675,7 @@ export interface Records {
   readonly SettingsChanged: SettingsChanged;
   readonly Tick: Tick;
   readonly AcceptOffer: AcceptOffer;
+  readonly AnswerOffer: AnswerOffer;
   readonly ConfirmRide: ConfirmRide;
   readonly DeclineOffer: DeclineOffer;
   readonly DriverConnected: DriverConnected;
@@ -1253,15 +1687,21 @@ export interface Records {
   readonly HeartbeatFrame: HeartbeatFrame;
   readonly OpenOffer: OpenOffer;
   readonly ReleaseDriver: ReleaseDriver;
+  readonly ReportNoShow: ReportNoShow;
+  readonly SetDevice: SetDevice;
+  readonly SetDriverProfile: SetDriverProfile;
   readonly SetDriverStatus: SetDriverStatus;
+  readonly VetDriver: VetDriver;
   readonly DriverEvent: DriverEvent;
   readonly HeartbeatEvent: HeartbeatEvent;
   readonly OfferEvent: OfferEvent;
   readonly RideEvent: RideEvent;
   readonly SurgeEvent: SurgeEvent;
+  readonly AmendRide: AmendRide;
   readonly AssignDriver: AssignDriver;
   readonly CancelRide: CancelRide;
   readonly CompleteRide: CompleteRide;
+  readonly CorrectFare: CorrectFare;
   readonly DriverClaimed: DriverClaimed;
   readonly DriverErased: DriverErased;
   readonly DriverProposed: DriverProposed;
@@ -1271,13 +1711,16 @@ export interface Records {
   readonly OfferFailed: OfferFailed;
   readonly OfferNoted: OfferNoted;
   readonly RequestRide: RequestRide;
+  readonly ReserveRide: ReserveRide;
   readonly RideHailed: RideHailed;
   readonly SearchNoted: SearchNoted;
   readonly StartRide: StartRide;
   readonly AwaitedOffer: AwaitedOffer;
+  readonly CarWatch: CarWatch;
   readonly DeliveryJob: DeliveryJob;
   readonly Demand: Demand;
   readonly DriverRecord: DriverRecord;
+  readonly Earmark: Earmark;
   readonly FormerDriver: FormerDriver;
   readonly Hail: Hail;
   readonly Hold: Hold;
@@ -1288,10 +1731,13 @@ export interface Records {
   readonly LedgerSpan: LedgerSpan;
   readonly Listing: Listing;
   readonly Lock: Lock;
+  readonly MissedOffer: MissedOffer;
   readonly OfferOrHail: OfferOrHail;
+  readonly Reporting: Reporting;
   readonly RequestKey: RequestKey;
   readonly Retired: Retired;
   readonly RetiredSlot: RetiredSlot;
+  readonly RideIds: RideIds;
   readonly RideRecord: RideRecord;
   readonly Search: Search;
   readonly StoredSettings: StoredSettings;
@@ -1300,11 +1746,37 @@ export interface Records {
   readonly TimedPoint: TimedPoint;
   readonly Track: Track;
   readonly TrackedPosition: TrackedPosition;
+  readonly UsedKey: UsedKey;
 }
 
 /** What each takes from a Ride or a Driver. */
 export interface SharedFields {
-  readonly RequestRide: 'pickup' | 'dropoff' | 'vehicleClass' | 'seats' | 'features' | 'pickupAt';
+  readonly RequestRide:
+    | 'pickup'
+    | 'dropoff'
+    | 'vehicleClass'
+    | 'seats'
+    | 'features'
+    | 'pickupAt'
+    | 'price'
+    | 'stops'
+    | 'note'
+    | 'passenger'
+    | 'metadata'
+    | 'priority';
+  readonly AmendRide:
+    | 'pickup'
+    | 'dropoff'
+    | 'vehicleClass'
+    | 'seats'
+    | 'features'
+    | 'pickupAt'
+    | 'price'
+    | 'stops'
+    | 'note'
+    | 'passenger'
+    | 'metadata'
+    | 'priority';
   readonly Offer:
     | 'marketId'
     | 'pickup'
@@ -1314,8 +1786,11 @@ export interface SharedFields {
     | 'features'
     | 'pickupAt'
     | 'price'
-    | 'currency';
-  readonly DriverRecord: 'id' | 'version' | 'status' | 'vehicle' | 'offlineAfterRide';
+    | 'currency'
+    | 'stops'
+    | 'note';
+  readonly DriverRecord:
+    'id' | 'version' | 'status' | 'vehicle' | 'offlineAfterRide' | 'suspended' | 'vehicleLocked';
 }
 
 /** Those that have a default. */
@@ -1337,8 +1812,16 @@ export interface DefaultedFields {
     | 'arrivedAt'
     | 'startedAt'
     | 'endedAt'
-    | 'cancelledBy';
-  readonly Driver: 'position' | 'offer' | 'rideId';
+    | 'cancelledBy'
+    | 'stops'
+    | 'note'
+    | 'passenger'
+    | 'metadata'
+    | 'priority'
+    | 'vehicle'
+    | 'reservedDriverId'
+    | 'alerts';
+  readonly Driver: 'position' | 'offer' | 'rideId' | 'suspended' | 'vehicleLocked' | 'problem';
 }
 
 /** What a rider asks for. */
@@ -1379,9 +1862,9 @@ export interface RideJson {
   readonly features: readonly string[];
   /** The booked time, or null for a ride wanted now. */
   readonly pickupAt: string | null;
-  /** Fixed at the request, in minor units. Null without a dropoff. */
+  /** In minor units. Null without a dropoff, unless an operator gave one. */
   readonly price: number | null;
-  /** What was charged at completion, in minor units. */
+  /** What was charged, in minor units. An operator may give or correct it after the end. */
   readonly fare: number | null;
   /** ISO 4217 code of price and fare. */
   readonly currency: string;
@@ -1401,6 +1884,22 @@ export interface RideJson {
   readonly endedAt: string | null;
   /** The role that cancelled it. */
   readonly cancelledBy: 'rider' | 'driver' | 'operator' | 'system' | null;
+  /** Places between pickup and dropoff, in order. */
+  readonly stops: readonly PointJson[];
+  /** For the driver. */
+  readonly note: string | null;
+  /** A driver sees it only while holding the ride. */
+  readonly passenger: PassengerJson | null;
+  /** The caller's own references. Drivers never see it. */
+  readonly metadata: Readonly<Record<string, string>>;
+  /** Whether it is served before others in a shortage. */
+  readonly priority: boolean;
+  /** The assigned driver's car. */
+  readonly vehicle: VehicleJson | null;
+  /** Who gets the first offer when the booking falls due. Null once that offer is answered. */
+  readonly reservedDriverId: string | null;
+  /** What needs a dispatcher now. Each goes when its cause does. */
+  readonly alerts: readonly ('uncovered' | 'late' | 'driver-silent' | 'driver-stopped')[];
 }
 
 /** A place on Earth. */
@@ -1409,6 +1908,28 @@ export interface PointJson {
   readonly lat: number;
   /** Longitude in degrees, WGS 84. */
   readonly lng: number;
+  /** What people call it, such as an address. */
+  readonly label?: string;
+}
+
+/** Who is to be collected. */
+export interface PassengerJson {
+  /** What to call them. */
+  readonly name?: string;
+  /** As it is to be dialled. */
+  readonly phone?: string;
+}
+
+/** A driver's car. */
+export interface VehicleJson {
+  /** The vehicle class, which picks the tariff. */
+  readonly class: string;
+  /** Passenger seats. */
+  readonly seats: number;
+  /** What it offers, such as wheelchair access. */
+  readonly features: readonly string[];
+  /** Other classes whose rides it takes. */
+  readonly alsoServes?: readonly string[];
 }
 
 /** One attempt to give one ride to one driver. */
@@ -1451,6 +1972,10 @@ export interface OfferJson {
   readonly offeredAt: string;
   /** When it expires unless answered. */
   readonly expiresAt: string;
+  /** Places between pickup and dropoff, in order. */
+  readonly stops: readonly PointJson[];
+  /** For the driver. */
+  readonly note: string | null;
   /** Count down from this, since a phone's clock may be wrong. */
   readonly expiresInMs: number;
 }
@@ -1473,16 +1998,12 @@ export interface DriverJson {
   readonly rideId: string | null;
   /** Whether the driver goes offline when the ride ends. */
   readonly offlineAfterRide: boolean;
-}
-
-/** A driver's car. */
-export interface VehicleJson {
-  /** The vehicle class, which picks the tariff. */
-  readonly class: string;
-  /** Passenger seats. */
-  readonly seats: number;
-  /** What it offers, such as wheelchair access. */
-  readonly features: readonly string[];
+  /** Whether an operator has barred the driver from work. */
+  readonly suspended: boolean;
+  /** Whether an operator set the car, so that the driver cannot change it. */
+  readonly vehicleLocked: boolean;
+  /** Why an available car gets no offers. It comes and goes without raising the version. */
+  readonly problem: 'no-position' | 'stale-position' | 'inaccurate-position' | null;
 }
 
 /** Where a driver was last known to be. */
@@ -1493,6 +2014,8 @@ export interface DriverPositionJson {
   readonly lng: number;
   /** When the driver was last heard from, on the log's clock. */
   readonly at: string;
+  /** Whole degrees clockwise from north, as reported or as the car last moved. */
+  readonly heading?: number;
 }
 
 /** A driver whom the matcher weighed for a ride. */

@@ -9,7 +9,8 @@ import {
   shapeOf,
 } from '../schemas/avro-files.js';
 
-const attributes = 'name type doc default personal request limits offered stored'.split(' ');
+const marks = 'personal request limits offered stored operatorOnly hiddenFromDriver sparse';
+const attributes = `name type doc default ${marks}`.split(' ');
 const requestMarks = ['signed', 'unsigned', 'unquoted'];
 
 class MarkCheck {
@@ -40,6 +41,11 @@ class MarkCheck {
     // An erased driver is removed whole.
     const isBlanked = isMarked && personal !== false && record !== 'Driver';
     this.need(!isBlanked || 'default' in field, path, 'is personal, so it needs a default to be erased to');
+    this.need(
+      !(field.hiddenFromDriver && field.offered),
+      path,
+      'is hidden from drivers, so it cannot be offered',
+    );
     if (personal === false) this.checkImpersonal(path, field.type);
   }
 

@@ -12,7 +12,7 @@ import {
   type SharingRecord,
 } from '../schemas/avro-files.js';
 import { requestFields } from '../schemas/fields.js';
-import { jsonFieldsOf } from '../schemas/presentation.js';
+import { asAnswered, jsonFieldsOf } from '../schemas/presentation.js';
 
 /** How times and records are written: in the log, in an answer, or in a call. */
 interface Dialect {
@@ -65,7 +65,9 @@ function recordsIn(types: readonly AvroType[]): AvroRecord[] {
 
 function answerTypes(nameOf: Dialect['nameOf']): string[] {
   return recordsIn(['Ride', 'Offer', 'Driver', 'Candidate']).map((record) => {
-    const lines = jsonFieldsOf(record).map((field) => fieldLine(field, { time: 'string', nameOf }));
+    const lines = jsonFieldsOf(record).map((field) =>
+      fieldLine(asAnswered(field), { time: 'string', nameOf }, field.sparse),
+    );
     return declaration(nameOf(record), record.doc, lines);
   });
 }
@@ -117,7 +119,9 @@ const sdkNameOf = ({ name }: AvroRecord): string => (name === 'DriverPosition' ?
 const inCall: Dialect = {
   time: 'string | Date',
   nameOf(record) {
-    const isAsAnswered = record.fields.every((field) => !hasDefault(field) && typeof field.type === 'string');
+    const isAsAnswered = record.fields.every(
+      (field) => field.sparse ?? (!hasDefault(field) && typeof field.type === 'string'),
+    );
     return isAsAnswered ? sdkNameOf(record) : `{\n${record.fields.map(callLine).join('\n')}\n}`;
   },
 };

@@ -26,6 +26,7 @@ const track = plain({
   silenceMs: number,
   rival: fc.option(fix),
   late: fc.option(fix),
+  heading: fc.option(fc.nat(359)),
 });
 const position = plain({ track, cell: fc.string(), halo: fc.array(fc.nat()), haloMeters: number });
 

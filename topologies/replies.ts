@@ -7,12 +7,12 @@ export interface Command {
 }
 
 type Sender = Pick<TaskContext, 'send'>;
-type ReplyContent = Partial<Pick<Reply, 'ride' | 'offer' | 'driver' | 'refusal'>>;
+export type ReplyContent = Partial<Pick<Reply, 'ride' | 'offer' | 'driver' | 'refusal' | 'erasedAt'>>;
 
 export function answer({ reply }: Command, content: ReplyContent, ctx: Sender): void {
   if (!reply) return;
   const { commandId, partition } = reply;
-  const empty = { refusal: null, ride: null, offer: null, driver: null };
+  const empty = { refusal: null, ride: null, offer: null, driver: null, erasedAt: null };
   ctx.send(topics.replies, { type: 'Reply', commandId, partition, ...empty, ...content });
 }
 

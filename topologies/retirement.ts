@@ -2,14 +2,21 @@
 // one timer does that, where a timer each would hold a day of rides in memory.
 import { idempotencyMs } from '../schemas/entities.js';
 import { storedRecord } from '../schemas/stored.js';
-import type { Retired } from '../schemas/types.generated.js';
+import type { Retired, UsedKey } from '../schemas/types.generated.js';
 import { durableStore } from '../streams/builder.js';
-import type { TaskContext } from '../streams/types.js';
+import type { Store, TaskContext } from '../streams/types.js';
 import { Ledger, type LedgerStore } from './ledger.js';
 
-type RetirementContext = TaskContext<'forget'> & { readonly retired: LedgerStore<Retired> };
+export type RetirementContext = TaskContext<'forget'> & {
+  readonly retired: LedgerStore<Retired>;
+  readonly usedKeys: Store<UsedKey>;
+};
 
-export const retiredStore = durableStore(storedRecord('RetiredSlot'));
+export const retirementStores = {
+  retired: durableStore(storedRecord('RetiredSlot')),
+  /** By digest: the idempotency keys of commands. */
+  usedKeys: durableStore(storedRecord('UsedKey')),
+};
 
 const gatherMs = 60_000;
 const maxForgottenAtOnce = 1000;
@@ -30,7 +37,8 @@ export function forgetRetired<Ctx extends RetirementContext>(
     for (const [entry, { id, forgetAtMs }] of queue.entries()) {
       if (forgetAtMs > ctx.now) return ctx.schedule('forget', '', forgetAtMs + gatherMs);
       if (forgotten++ === maxForgottenAtOnce) return ctx.schedule('forget', '', ctx.now);
-      forget(id, ctx);
+      if (ctx.usedKeys.get(id)) ctx.usedKeys.delete(id);
+      else forget(id, ctx);
       queue.remove(entry);
     }
   };

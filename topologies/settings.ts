@@ -1,5 +1,6 @@
 import { findMarket } from '../geo/areas.js';
 import type { Point } from '../geo/distance.js';
+import { vanishedAfterMs } from '../schemas/entities.js';
 import {
   defaultSettings,
   type Market,
@@ -38,6 +39,11 @@ export class Rulebook implements StoreIndex<StoredSettings> {
 
   market(id: string): Market {
     return marketById(this.settings, id);
+  }
+
+  /** The shortest silence from its car that a ride has to know of. */
+  notableSilenceMs(marketId: string): number {
+    return Math.min(this.market(marketId).silentDriverSeconds * 1000, vanishedAfterMs);
   }
 
   /** Outside every market, the top-level rules apply. */

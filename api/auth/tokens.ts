@@ -1,7 +1,9 @@
 import { SignJWT } from 'jose';
 import { InputError } from '../../schemas/input-error.js';
 
-export const roles = ['rider', 'driver', 'operator'] as const;
+export const personRoles = ['rider', 'driver', 'operator'] as const;
+/** A tracker may send drivers' positions, and nothing else. */
+export const roles = [...personRoles, 'tracker'] as const;
 export type Role = (typeof roles)[number];
 
 export const maxIdLength = 128;

@@ -1,6 +1,6 @@
 import { RideClient, type RideEvents } from './ride-client.js';
 import { Latest } from './latest.js';
-import type { ClientOptions } from './options.js';
+import type { ClientOptions, RideCall } from './options.js';
 import type { ServerMessage } from './socket.js';
 import type { Driver, Offer, Ride } from './types.js';
 
@@ -23,24 +23,36 @@ export abstract class CrewClient<Events extends CrewEvents> extends RideClient<E
     this.offers = new Latest(remembered);
   }
 
-  arrive(rideId: string, reason?: string): Promise<Ride> {
-    return this.command(rideId, 'arrive', { reason });
+  /** Rejects with the code `offer-closed` if it came too late. An operator answers for a driver on the radio. */
+  accept(offerId: string): Promise<Ride> {
+    return this.postForRide(`${offerPath(offerId)}/accept`, {});
   }
 
-  start(rideId: string, reason?: string): Promise<Ride> {
-    return this.command(rideId, 'start', { reason });
+  async decline(offerId: string, reason?: string): Promise<Offer> {
+    return this.takeOffer(
+      await this.http.command('POST', `${offerPath(offerId)}/decline`, { body: { reason } }),
+    );
   }
 
-  noShow(rideId: string, reason?: string): Promise<Ride> {
-    return this.command(rideId, 'no-show', { reason });
+  arrive(rideId: string, reason?: string, call?: RideCall): Promise<Ride> {
+    return this.command(rideId, 'arrive', { reason }, call);
+  }
+
+  start(rideId: string, reason?: string, call?: RideCall): Promise<Ride> {
+    return this.command(rideId, 'start', { reason }, call);
+  }
+
+  noShow(rideId: string, reason?: string, call?: RideCall): Promise<Ride> {
+    return this.command(rideId, 'no-show', { reason }, call);
   }
 
   /** `fare` defaults to the price. */
   complete(
     rideId: string,
     details: { readonly fare?: number; readonly reason?: string } = {},
+    call?: RideCall,
   ): Promise<Ride> {
-    return this.command(rideId, 'complete', details);
+    return this.command(rideId, 'complete', details, call);
   }
 
   protected override receive(message: ServerMessage): void {
@@ -50,6 +62,9 @@ export abstract class CrewClient<Events extends CrewEvents> extends RideClient<E
   }
 
   protected takeDriver(driver: Driver): Driver {
+    // A problem comes and goes within one version.
+    const known = this.drivers.get(driver.id);
+    if (known?.version === driver.version && known.problem !== driver.problem) this.drivers.delete(driver.id);
     const latest = this.take('driver', this.drivers, driver);
     const { offer } = latest;
     if (offer && !this.offers.get(offer.id)) this.takeOffer(offer);

@@ -1,11 +1,10 @@
-import { CrewClient, type CrewEvents, offerPath } from './crew-client.js';
+import { CrewClient, type CrewEvents } from './crew-client.js';
 import { HeartbeatQueue } from './heartbeats.js';
-import { type ClientOptions, type KeyedCall, newIdempotencyKey } from './options.js';
+import { type ClientOptions, type KeyedCall } from './options.js';
 import {
   type Driver,
   hasEnded,
   type Heartbeat,
-  type Offer,
   type Ride,
   type StatusChange,
   type Vehicle,
@@ -45,9 +44,9 @@ export class DriverClient extends CrewClient<DriverEvents> {
   }
 
   /** Changes take turns, or the repeat of an earlier one could undo a later one. */
-  setStatus(change: StatusChange): Promise<Driver> {
+  setStatus(change: StatusChange, call?: KeyedCall): Promise<Driver> {
     const send = async (): Promise<Driver> =>
-      this.takeDriver(await this.http.call('PUT', '/v1/driver/status', { body: change }));
+      this.takeDriver(await this.http.command('PUT', '/v1/driver/status', { ...call, body: change }));
     return (this.lastStatusChange = this.lastStatusChange.then(send, send));
   }
 
@@ -60,24 +59,13 @@ export class DriverClient extends CrewClient<DriverEvents> {
     return this.setStatus({ status: 'offline', afterRide });
   }
 
-  /** Rejects with the code `offer-closed` if it came too late. */
-  accept(offerId: string): Promise<Ride> {
-    return this.postForRide(`${offerPath(offerId)}/accept`, {});
-  }
-
-  async decline(offerId: string, reason?: string): Promise<Offer> {
-    return this.takeOffer(
-      await this.http.call('POST', `${offerPath(offerId)}/decline`, { body: { reason } }),
-    );
-  }
-
   /** Starts a ride for a passenger picked up in the street. */
-  hail({ idempotencyKey = newIdempotencyKey() }: KeyedCall = {}): Promise<Ride> {
-    return this.postForRide('/v1/driver/rides', { idempotencyKey });
+  hail(call: KeyedCall = {}): Promise<Ride> {
+    return this.postForRide('/v1/driver/rides', call);
   }
 
   async setDevice(platform: 'apns' | 'fcm', token: string): Promise<void> {
-    await this.http.call('PUT', '/v1/driver/device', { body: { platform, token } });
+    await this.http.command('PUT', '/v1/driver/device', { body: { platform, token } });
   }
 
   /** Sends one fix, now or as soon as the server can be reached. */
@@ -131,7 +119,7 @@ export class DriverClient extends CrewClient<DriverEvents> {
 
   /** A ride that was given up goes on, but not for this driver. */
   protected override isOpen(ride: Ride): boolean {
-    return ride.driverId !== null && !hasEnded(ride);
+    return Boolean(ride.driverId ?? ride.reservedDriverId) && !hasEnded(ride);
   }
 
   protected async poll(): Promise<void> {

@@ -1,13 +1,12 @@
 import { closedError, type ErrorCode, HailstreamError, hasCode } from './errors.js';
-import { backoffMs, type ClientOptions, defaults } from './options.js';
+import { backoffMs, type ClientOptions, defaults, newIdempotencyKey, type RideCall } from './options.js';
 import type { Point } from './types.js';
 
 type QueryValue = string | number | boolean | Date | Point | readonly string[] | readonly Point[] | undefined;
 
-export interface CallOptions {
+export interface CallOptions extends RideCall {
   readonly query?: object;
   readonly body?: object;
-  readonly idempotencyKey?: string;
   /** For a caller with a rhythm of its own. */
   readonly once?: boolean;
   /** Told the base URL of the region that answered, if it was another. */
@@ -58,7 +57,7 @@ function read({ status, text, headers }: HttpAnswer): unknown {
   );
 }
 
-/** Every command of the API is safe to repeat, so a call is repeated until it has an answer that will stand. */
+/** Every command carries a key that makes it safe to repeat, so a call is repeated until it has an answer that will stand. */
 export class Http {
   baseUrl: string;
   isClosed = false;
@@ -74,6 +73,10 @@ export class Http {
   async token(): Promise<string> {
     const { token } = this.options;
     return typeof token === 'string' ? token : token();
+  }
+
+  command<T>(method: string, path: string, call: CallOptions = {}): Promise<T> {
+    return this.call(method, path, { ...call, idempotencyKey: call.idempotencyKey ?? newIdempotencyKey() });
   }
 
   async call<T>(method: string, path: string, call: CallOptions = {}): Promise<T> {
@@ -115,6 +118,7 @@ export class Http {
     const headers: Record<string, string> = { authorization: `Bearer ${await this.token()}` };
     if (body !== undefined) headers['content-type'] = 'application/json';
     if (call.idempotencyKey !== undefined) headers['idempotency-key'] = call.idempotencyKey;
+    if (call.ifVersion !== undefined) headers['if-match'] = `"${call.ifVersion}"`;
     let url = this.baseUrl + path + queryText(call.query ?? {});
     for (let redirects = 0; ; redirects++) {
       const answer = await this.send(url, { method, headers, body, redirect: 'manual' });

@@ -1,5 +1,5 @@
 import { CrewClient, type CrewEvents, offerPath } from './crew-client.js';
-import { type ClientOptions, type KeyedCall, newIdempotencyKey } from './options.js';
+import { type ClientOptions, type KeyedCall, type RideCall } from './options.js';
 import { ridePath } from './ride-client.js';
 import type { Settings, SettingsChange } from './settings.js';
 import type { ServerMessage } from './socket.js';
@@ -58,19 +58,33 @@ export class OperatorClient extends CrewClient<OperatorEvents> {
 
   /** Books a ride for somebody. */
   request(request: Api.RideRequest & { readonly riderId: string }, keyed: KeyedCall = {}): Promise<Api.Ride> {
-    return this.postForRide('/v1/requests', {
-      body: request,
-      idempotencyKey: keyed.idempotencyKey ?? newIdempotencyKey(),
-    });
+    return this.postForRide('/v1/requests', { ...keyed, body: request });
+  }
+
+  /** Changes a booking, or a ride under way. Null clears a field. */
+  amend(rideId: string, change: Api.RideChange, call?: RideCall): Promise<Api.Ride> {
+    return this.patchRide(rideId, change, call);
   }
 
   /** Releases any earlier driver and offers the ride to this one, however far. */
-  assign(rideId: string, driverId: string, reason?: string): Promise<Api.Ride> {
-    return this.command(rideId, 'assign', { driverId, reason });
+  assign(rideId: string, driverId: string, reason?: string, call?: RideCall): Promise<Api.Ride> {
+    return this.command(rideId, 'assign', { driverId, reason }, call);
+  }
+
+  /** The driver gets the booking's first offer when it falls due. Null lifts the reservation. */
+  reserve(rideId: string, driverId: string | null, reason?: string, call?: RideCall): Promise<Api.Ride> {
+    return this.command(rideId, 'assign', { driverId, reserve: true, reason }, call);
+  }
+
+  /** Gives or corrects the fare of a ride that has ended. */
+  correctFare(rideId: string, fare: number, reason: string, call?: RideCall): Promise<Api.Ride> {
+    return this.command(rideId, 'fare', { fare, reason }, call);
   }
 
   async expireOffer(offerId: string, reason?: string): Promise<Api.Offer> {
-    return this.takeOffer(await this.http.call('POST', `${offerPath(offerId)}/expire`, { body: { reason } }));
+    return this.takeOffer(
+      await this.http.command('POST', `${offerPath(offerId)}/expire`, { body: { reason } }),
+    );
   }
 
   timeline(rideId: string): Promise<Api.TimelineItem[]> {
@@ -82,6 +96,13 @@ export class OperatorClient extends CrewClient<OperatorEvents> {
     return this.list('/v1/drivers', query);
   }
 
+  /** Every driver, in the order of their ids. A page may be short: the list ends when `nextCursor` is null. */
+  listAllDrivers(
+    query: Pick<DriverQuery, 'status' | 'limit'> & { readonly cursor?: string } = {},
+  ): Promise<Api.DriverPage> {
+    return this.http.call('GET', '/v1/drivers', { query });
+  }
+
   listSurge(query: Pick<DriverQuery, 'near' | 'radiusMeters'>): Promise<Api.SurgeCell[]> {
     return this.list('/v1/surge', query);
   }
@@ -90,11 +111,19 @@ export class OperatorClient extends CrewClient<OperatorEvents> {
     return this.takeDriver(await this.http.call('GET', driverPath(driverId)));
   }
 
-  async setDriverStatus(driverId: string, change: Api.StatusChange): Promise<Api.Driver> {
-    return this.takeDriver(await this.http.call('PUT', `${driverPath(driverId)}/status`, { body: change }));
+  async setDriverStatus(driverId: string, change: Api.StatusChange, call?: KeyedCall): Promise<Api.Driver> {
+    return this.takeDriver(
+      await this.http.command('PUT', `${driverPath(driverId)}/status`, { ...call, body: change }),
+    );
   }
 
-  /** For a fleet tracker. At most 5,000 in a call. */
+  async setDriverProfile(driverId: string, change: Api.ProfileChange, call?: KeyedCall): Promise<Api.Driver> {
+    return this.takeDriver(
+      await this.http.command('PUT', `${driverPath(driverId)}/profile`, { ...call, body: change }),
+    );
+  }
+
+  /** For a fleet tracker, whose token may have the role `tracker`. At most 5,000 in a call. */
   sendHeartbeats(
     heartbeats: readonly (Api.Heartbeat & { readonly driverId: string })[],
   ): Promise<Api.HeartbeatReceipt> {
@@ -107,7 +136,7 @@ export class OperatorClient extends CrewClient<OperatorEvents> {
 
   /** This and erasing need the `admin` scope. */
   replaceSettings(settings: SettingsChange): Promise<Settings> {
-    return this.http.call('PUT', '/v1/settings', { body: settings });
+    return this.http.command('PUT', '/v1/settings', { body: settings });
   }
 
   /** Moves an embedded log's time forward to its machine's clock, for good. It needs the `admin` scope. */
@@ -116,11 +145,11 @@ export class OperatorClient extends CrewClient<OperatorEvents> {
   }
 
   async eraseRider(riderId: string): Promise<void> {
-    await this.http.call('DELETE', `/v1/riders/${encodeURIComponent(riderId)}`);
+    await this.http.command('DELETE', `/v1/riders/${encodeURIComponent(riderId)}`);
   }
 
   async eraseDriver(driverId: string): Promise<void> {
-    await this.http.call('DELETE', driverPath(driverId));
+    await this.http.command('DELETE', driverPath(driverId));
   }
 
   protected override receive(message: ServerMessage): void {

@@ -23,9 +23,16 @@ export interface KeyedCall {
   readonly idempotencyKey?: string;
 }
 
-/** `crypto.randomUUID` is missing from pages served over plain HTTP. */
+export interface RideCall extends KeyedCall {
+  /** The version of the ride that the caller saw. If it has changed since, the call rejects with `version-conflict`. */
+  readonly ifVersion?: number;
+}
+
+/** A key need only be unique. Pages served over plain HTTP lack `randomUUID`, and some phones' runtimes all of `crypto`. */
 export function newIdempotencyKey(): string {
-  const bytes = crypto.getRandomValues(new Uint8Array(16));
+  const blank = new Uint8Array(16);
+  const bytes =
+    typeof crypto === 'undefined' ? blank.map(() => Math.random() * 256) : crypto.getRandomValues(blank);
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');
 }
 

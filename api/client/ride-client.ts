@@ -2,7 +2,7 @@ import { ConnectedClient, type ConnectionEvents } from './connected-client.js';
 import { closedError, HailstreamError, hasCode } from './errors.js';
 import type { CallOptions } from './http.js';
 import { Latest } from './latest.js';
-import type { ClientOptions } from './options.js';
+import type { ClientOptions, RideCall } from './options.js';
 import type { ServerMessage } from './socket.js';
 import {
   hasEnded,
@@ -10,6 +10,7 @@ import {
   type RidePage,
   type RideQuery,
   type RideStatus,
+  type Sighting,
   type Versioned,
 } from './types.js';
 
@@ -40,14 +41,19 @@ export abstract class RideClient<Events extends RideEvents> extends ConnectedCli
     return this.takeRide(await this.http.call('GET', ridePath(rideId)));
   }
 
+  /** The ride's car, and its time to the pickup or, on the trip, the dropoff. */
+  getPosition(rideId: string): Promise<Sighting> {
+    return this.http.call('GET', `${ridePath(rideId)}/position`);
+  }
+
   /** Newest first. A page may be short: the list ends when `nextCursor` is null. */
   listRides(query: RideQuery = {}): Promise<RidePage> {
     return this.http.call('GET', '/v1/requests', { query });
   }
 
   /** From a driver, this gives the ride up, and it searches again. */
-  cancel(rideId: string, reason?: string): Promise<Ride> {
-    return this.command(rideId, 'cancel', { reason });
+  cancel(rideId: string, reason?: string, call?: RideCall): Promise<Ride> {
+    return this.command(rideId, 'cancel', { reason }, call);
   }
 
   /** Resolves when the ride has reached or passed the status, or has ended. It needs `connect`. */
@@ -71,12 +77,16 @@ export abstract class RideClient<Events extends RideEvents> extends ConnectedCli
     }).finally(() => stops.forEach((stop) => stop()));
   }
 
-  protected command(rideId: string, action: string, body: object): Promise<Ride> {
-    return this.postForRide(`${ridePath(rideId)}/${action}`, { body });
+  protected command(rideId: string, action: string, body: object, call?: RideCall): Promise<Ride> {
+    return this.postForRide(`${ridePath(rideId)}/${action}`, { ...call, body });
+  }
+
+  protected async patchRide(rideId: string, body: object, call?: RideCall): Promise<Ride> {
+    return this.takeRide(await this.http.command('PATCH', ridePath(rideId), { ...call, body }));
   }
 
   protected async postForRide(path: string, call: CallOptions): Promise<Ride> {
-    return this.takeRide(await this.http.call('POST', path, call));
+    return this.takeRide(await this.http.command('POST', path, call));
   }
 
   protected takeRide(ride: Ride): Ride {

@@ -1,11 +1,20 @@
-import { type ClientOptions, type KeyedCall, newIdempotencyKey } from './options.js';
-import { RideClient, type RideEvents } from './ride-client.js';
+import { type ClientOptions, type KeyedCall, type RideCall } from './options.js';
+import { RideClient, type RideEvents, ridePath } from './ride-client.js';
 import type { ServerMessage } from './socket.js';
-import type { Estimate, Position, Ride, RideRequest, Trip } from './types.js';
+import {
+  type Estimate,
+  hasEnded,
+  type Position,
+  type Ride,
+  type RideChange,
+  type RideRequest,
+  type Sighting,
+  type Trip,
+} from './types.js';
 
 export interface RiderEvents extends RideEvents {
-  /** The assigned car. It comes by the socket only. */
-  position: { readonly rideId: string; readonly position: Position };
+  /** The assigned car: at each heartbeat by the socket, or at each poll. */
+  position: Sighting & { readonly rideId: string; readonly position: Position };
 }
 
 const ridesPolled = 20;
@@ -21,7 +30,7 @@ export class RiderClient extends RideClient<RiderEvents> {
   }
 
   /** If another region serves the pickup, the client follows the ride there and stays. */
-  request(request: RideRequest, { idempotencyKey = newIdempotencyKey() }: KeyedCall = {}): Promise<Ride> {
+  request(request: RideRequest, { idempotencyKey }: KeyedCall = {}): Promise<Ride> {
     return this.postForRide('/v1/requests', {
       body: request,
       idempotencyKey,
@@ -29,13 +38,28 @@ export class RiderClient extends RideClient<RiderEvents> {
     });
   }
 
-  protected override receive(message: ServerMessage): void {
-    if (message.type !== 'position') return super.receive(message);
-    this.emit('position', { rideId: message.rideId as string, position: message.position as Position });
+  /** Changes a booking, or a ride under way. Null clears a field. */
+  amend(rideId: string, change: RideChange, call?: RideCall): Promise<Ride> {
+    return this.patchRide(rideId, change, call);
   }
 
-  protected poll(): Promise<void> {
-    return this.pollRides(ridesPolled);
+  protected override receive(message: ServerMessage): void {
+    if (message.type !== 'position') return super.receive(message);
+    const { type, ...sighting } = message;
+    this.emit('position', sighting as unknown as RiderEvents['position']);
+  }
+
+  protected async poll(): Promise<void> {
+    await this.pollRides(ridesPolled);
+    for (const { id: rideId } of this.rides
+      .values()
+      .filter((ride) => ride.driverId !== null && !hasEnded(ride))) {
+      // Rides can be read while positions cannot, and that is no reason to count as offline.
+      const seen = await this.http
+        .call<Sighting>('GET', `${ridePath(rideId)}/position`, { once: true })
+        .catch(() => null);
+      if (seen?.position) this.emit('position', { rideId, ...seen, position: seen.position });
+    }
   }
 
   private moveTo(url: string): void {

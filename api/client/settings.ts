@@ -10,6 +10,11 @@ export interface Rules {
   readonly searchTimeoutSeconds: number;
   readonly positionTtlSeconds: number;
   readonly scheduleLeadSeconds: number;
+  readonly bookingGraceSeconds: number;
+  readonly reofferAfterSeconds: number | null;
+  readonly silentDriverSeconds: number;
+  readonly redispatchSilentDrivers: boolean;
+  readonly noShow: { readonly waitSeconds: number; readonly withinMeters: number | null };
   readonly currency: string;
   readonly timeZone: string;
   readonly tariffs: Readonly<Record<string, Tariff>> & { readonly standard: Tariff };
@@ -30,7 +35,8 @@ export interface Rules {
   };
 }
 
-export interface RuleOverrides extends Partial<Omit<Rules, 'tariffs' | 'matching' | 'surge'>> {
+export interface RuleOverrides extends Partial<Omit<Rules, 'tariffs' | 'matching' | 'surge' | 'noShow'>> {
+  readonly noShow?: Partial<Rules['noShow']>;
   readonly tariffs?: Readonly<Record<string, Partial<Tariff>>>;
   readonly matching?: Partial<Rules['matching']>;
   readonly surge?: Partial<Rules['surge']>;

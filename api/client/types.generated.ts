@@ -35,9 +35,9 @@ export interface Ride {
   readonly features: readonly string[];
   /** The booked time, or null for a ride wanted now. */
   readonly pickupAt: string | null;
-  /** Fixed at the request, in minor units. Null without a dropoff. */
+  /** In minor units. Null without a dropoff, unless an operator gave one. */
   readonly price: number | null;
-  /** What was charged at completion, in minor units. */
+  /** What was charged, in minor units. An operator may give or correct it after the end. */
   readonly fare: number | null;
   /** ISO 4217 code of price and fare. */
   readonly currency: string;
@@ -57,6 +57,22 @@ export interface Ride {
   readonly endedAt: string | null;
   /** The role that cancelled it. */
   readonly cancelledBy: 'rider' | 'driver' | 'operator' | 'system' | null;
+  /** Places between pickup and dropoff, in order. */
+  readonly stops: readonly Point[];
+  /** For the driver. */
+  readonly note: string | null;
+  /** A driver sees it only while holding the ride. */
+  readonly passenger: Passenger | null;
+  /** The caller's own references. Drivers never see it. */
+  readonly metadata: Readonly<Record<string, string>>;
+  /** Whether it is served before others in a shortage. */
+  readonly priority: boolean;
+  /** The assigned driver's car. */
+  readonly vehicle: Vehicle | null;
+  /** Who gets the first offer when the booking falls due. Null once that offer is answered. */
+  readonly reservedDriverId: string | null;
+  /** What needs a dispatcher now. Each goes when its cause does. */
+  readonly alerts: readonly ('uncovered' | 'late' | 'driver-silent' | 'driver-stopped')[];
 }
 
 /** A place on Earth. */
@@ -65,6 +81,28 @@ export interface Point {
   readonly lat: number;
   /** Longitude in degrees, WGS 84. */
   readonly lng: number;
+  /** What people call it, such as an address. */
+  readonly label?: string;
+}
+
+/** Who is to be collected. */
+export interface Passenger {
+  /** What to call them. */
+  readonly name?: string;
+  /** As it is to be dialled. */
+  readonly phone?: string;
+}
+
+/** A driver's car. */
+export interface Vehicle {
+  /** The vehicle class, which picks the tariff. */
+  readonly class: string;
+  /** Passenger seats. */
+  readonly seats: number;
+  /** What it offers, such as wheelchair access. */
+  readonly features: readonly string[];
+  /** Other classes whose rides it takes. */
+  readonly alsoServes?: readonly string[];
 }
 
 /** One attempt to give one ride to one driver. */
@@ -107,6 +145,10 @@ export interface Offer {
   readonly offeredAt: string;
   /** When it expires unless answered. */
   readonly expiresAt: string;
+  /** Places between pickup and dropoff, in order. */
+  readonly stops: readonly Point[];
+  /** For the driver. */
+  readonly note: string | null;
   /** Count down from this, since a phone's clock may be wrong. */
   readonly expiresInMs: number;
 }
@@ -129,16 +171,12 @@ export interface Driver {
   readonly rideId: string | null;
   /** Whether the driver goes offline when the ride ends. */
   readonly offlineAfterRide: boolean;
-}
-
-/** A driver's car. */
-export interface Vehicle {
-  /** The vehicle class, which picks the tariff. */
-  readonly class: string;
-  /** Passenger seats. */
-  readonly seats: number;
-  /** What it offers, such as wheelchair access. */
-  readonly features: readonly string[];
+  /** Whether an operator has barred the driver from work. */
+  readonly suspended: boolean;
+  /** Whether an operator set the car, so that the driver cannot change it. */
+  readonly vehicleLocked: boolean;
+  /** Why an available car gets no offers. It comes and goes without raising the version. */
+  readonly problem: 'no-position' | 'stale-position' | 'inaccurate-position' | null;
 }
 
 /** Where a driver was last known to be. */
@@ -149,6 +187,8 @@ export interface Position {
   readonly lng: number;
   /** When the driver was last heard from, on the log's clock. */
   readonly at: string;
+  /** Whole degrees clockwise from north, as reported or as the car last moved. */
+  readonly heading?: number;
 }
 
 /** A driver whom the matcher weighed for a ride. */
@@ -177,6 +217,18 @@ export interface RideRequest {
   readonly features?: readonly string[];
   /** The booked time. Null or past means now. */
   readonly pickupAt?: string | Date | null;
+  /** In minor units. Null without a dropoff, unless an operator gave one. */
+  readonly price?: number | null;
+  /** Places between pickup and dropoff, in order. */
+  readonly stops?: readonly Point[];
+  /** For the driver. */
+  readonly note?: string | null;
+  /** A driver sees it only while holding the ride. */
+  readonly passenger?: Passenger | null;
+  /** The caller's own references. Drivers never see it. */
+  readonly metadata?: Readonly<Record<string, string>>;
+  /** Whether it is served before others in a shortage. */
+  readonly priority?: boolean;
   /** From an estimate for the same trip. */
   readonly quote?: string;
 }
@@ -193,4 +245,6 @@ export interface Trip {
   readonly seats?: number;
   /** Features that the car must have. */
   readonly features?: readonly string[];
+  /** Places between pickup and dropoff, in order. */
+  readonly stops?: readonly Point[];
 }

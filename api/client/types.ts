@@ -1,6 +1,15 @@
 // What the API sends and takes. Times are ISO 8601 text, and money is in the currency's minor unit.
 
-import type { Candidate, Driver, Offer, Point, Position, Ride, Vehicle } from './types.generated.js';
+import type {
+  Candidate,
+  Driver,
+  Offer,
+  Point,
+  Position,
+  Ride,
+  RideRequest,
+  Vehicle,
+} from './types.generated.js';
 
 export type * from './types.generated.js';
 
@@ -37,8 +46,32 @@ export interface StatusChange {
   readonly reason?: string;
 }
 
+export interface ProfileChange {
+  readonly suspended?: boolean;
+  /** One that the driver cannot change, until it is set to null. */
+  readonly vehicle?: Partial<Vehicle> | null;
+  readonly reason?: string;
+}
+
+/** A field that is given replaces the old one whole, and null clears it. */
+export type RideChange = {
+  readonly [Field in Exclude<keyof RideRequest, 'pickup'>]?: RideRequest[Field] | null;
+} & {
+  readonly pickup?: RideRequest['pickup'];
+  readonly reason?: string;
+};
+
+/** A ride's car. All three are null while it has none. */
+export interface Sighting {
+  readonly position: Position | null;
+  /** Degrees clockwise from north. */
+  readonly heading: number | null;
+  /** To the pickup or, on the trip, the dropoff. */
+  readonly etaSeconds: number | null;
+}
+
 /** In epoch milliseconds, metres a second, degrees and metres, as phones report them. */
-export interface Heartbeat extends Point {
+export interface Heartbeat extends Pick<Point, 'lat' | 'lng'> {
   readonly ts?: number | null;
   readonly speed?: number | null;
   readonly heading?: number | null;
@@ -58,6 +91,17 @@ export interface RideQuery {
   readonly status?: RideStatus;
   readonly from?: string | Date;
   readonly to?: string | Date;
+  /** Which time `from` and `to` bound, and the list is ordered by. */
+  readonly timeField?: 'requestedAt' | 'pickupAt' | 'endedAt';
+  /** For operators: only rides with an alert. */
+  readonly alert?: boolean;
+  /** For operators: part of a label, the passenger or the metadata, among unfinished rides. */
+  readonly q?: string;
+}
+
+export interface DriverPage {
+  readonly items: readonly Driver[];
+  readonly nextCursor: string | null;
 }
 
 export interface RidePage {
@@ -75,6 +119,8 @@ export interface TimelineItem {
   readonly reason: string | null;
   readonly driverId: string | null;
   readonly releasedDriverId: string | null;
+  /** The ride's fields that differ from its version before. */
+  readonly changed: readonly string[];
   readonly ride: Ride | null;
   readonly offer: Offer | null;
   readonly choice: Candidate | null;

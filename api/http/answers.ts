@@ -2,6 +2,7 @@
 import { type TObject, type TSchema, Type } from 'typebox';
 import { type ProblemCode, statusByCode } from '../problems.js';
 import type { Estimate } from '../quotes/quoter.js';
+import type { Sighting } from '../reads/sighting.js';
 import { answerSchema, namedRecords } from './entity-schemas.js';
 import { nullable } from './fields.js';
 
@@ -9,6 +10,8 @@ type Name = (typeof namedRecords)[number] | 'Problem';
 
 export const ref = (name: Name): TSchema => Type.Ref(`${name}#`);
 export const listOf = (item: TSchema): TObject => Type.Object({ items: Type.Array(item) });
+export const pageOf = (item: TSchema): TObject =>
+  Type.Object({ items: Type.Array(item), nextCursor: nullable(Type.String()) });
 
 /** The compiler holds the schema to the fields of the type. */
 const objectOf = <T>(fields: Record<keyof T, TSchema>): TObject => Type.Object(fields);
@@ -46,6 +49,12 @@ export const estimateAnswer = objectOf<Estimate>({
   quote: Type.String({ description: 'Send it with the request to get this price.' }),
 });
 
+export const sightingAnswer = objectOf<Sighting>({
+  position: nullable(answerSchema('DriverPosition')),
+  heading: nullable(Type.Integer({ description: 'Degrees clockwise from north.' })),
+  etaSeconds: nullable(Type.Integer({ description: 'Null on a trip with no dropoff.' })),
+});
+
 export const timelineItem = Type.Object({
   id: word,
   at: time,
@@ -56,6 +65,7 @@ export const timelineItem = Type.Object({
   reason: nullable(word),
   driverId: nullable(word),
   releasedDriverId: nullable(word),
+  changed: Type.Array(word, { description: "The ride's fields that differ from its version before." }),
   ride: nullable(ref('Ride')),
   offer: nullable(ref('Offer')),
   choice: nullable(ref('Candidate')),

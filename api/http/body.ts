@@ -13,7 +13,11 @@ function checkValue(value: unknown, name: string, depth: number): void {
   if (typeof value !== 'object' || value === null) return;
   if (depth >= maxDepth) throw new InputError(`The body is nested more than ${maxDepth} levels deep.`);
   if (Array.isArray(value)) for (const item of value) checkValue(item, name, depth + 1);
-  else for (const key in value) checkValue((value as Record<string, unknown>)[key], key, depth + 1);
+  else
+    for (const key in value) {
+      checkValue(key, `A key of ${name}`, depth);
+      checkValue((value as Record<string, unknown>)[key], key, depth + 1);
+    }
 }
 
 /** An empty body is no body, whatever type it claims. A byte order mark is ignored. */

@@ -10,8 +10,8 @@ import {
 } from '../../schemas/avro-files.js';
 import { requestFields } from '../../schemas/fields.js';
 import { InputError } from '../../schemas/input-error.js';
-import { jsonFieldsOf } from '../../schemas/presentation.js';
-import type { Point, RideRequest } from '../../schemas/types.generated.js';
+import { asAnswered, jsonFieldsOf } from '../../schemas/presentation.js';
+import type { AmendRide, Point, RideRequest, SharedFields } from '../../schemas/types.generated.js';
 import * as field from './fields.js';
 
 type Values = Readonly<Record<string, unknown>>;
@@ -49,10 +49,11 @@ function answerSchemaOf(type: AvroType): TSchema {
 }
 
 export function answerSchema(recordName: string): TObject {
-  const fields = jsonFieldsOf(recordNamed(recordName));
-  return Type.Object(
-    Object.fromEntries(fields.map(({ name, type, doc }) => [name, described(answerSchemaOf(type), doc)])),
-  );
+  const properties = jsonFieldsOf(recordNamed(recordName)).map((each): [string, TSchema] => {
+    const schema = described(answerSchemaOf(asAnswered(each).type), each.doc);
+    return [each.name, each.sparse ? Type.Optional(schema) : schema];
+  });
+  return Type.Object(Object.fromEntries(properties));
 }
 
 function inputSchemaOf(type: AvroType, limits: FieldLimits = {}): TSchema {
@@ -93,16 +94,28 @@ function bodyProperties(fields: readonly AvroField[]): Record<string, TSchema> {
   return Object.fromEntries(properties);
 }
 
-function readValue(type: AvroType, value: unknown, path: string): unknown {
+/** The schema counts a letter with any number of accents as one character, which bounds nothing. */
+function checkedText(text: string, path: string, maxLength = Infinity): string {
+  if (text.length <= maxLength || [...text].length <= maxLength) return text;
+  throw new InputError(`${path} must not have more than ${maxLength} characters.`);
+}
+
+function readValue(type: AvroType, value: unknown, path: string, limits?: FieldLimits): unknown {
   const shape = shapeOf(type);
+  if (shape.kind === 'text') return checkedText(value as string, path, limits?.maxLength);
   if (shape.kind === 'time') return field.parseTime(value as string, path);
-  if (shape.kind === 'nullable') return readValue(shape.of, value, path);
+  if (shape.kind === 'nullable') return readValue(shape.of, value, path, limits);
   if (shape.kind === 'list')
-    return (value as unknown[]).map((item, at) => readValue(shape.of, item, `${path}[${at}]`));
+    return (value as unknown[]).map((item, at) => readValue(shape.of, item, `${path}[${at}]`, limits));
   if (shape.kind === 'map') {
-    const entries = Object.entries(value as Values);
+    // Readers of the topics would lose it.
+    if (Object.hasOwn(value as Values, '__proto__'))
+      throw new InputError(`${path} cannot have the key __proto__.`);
     return Object.fromEntries(
-      entries.map(([key, item]) => [key, readValue(shape.of, item, `${path}.${key}`)]),
+      Object.entries(value as Values).map(([key, item]) => [
+        checkedText(key, `A key of ${path}`, maxMapKeyLength),
+        readValue(shape.of, item, `${path}.${key}`, limits),
+      ]),
     );
   }
   if (shape.kind !== 'record') return value;
@@ -112,9 +125,9 @@ function readValue(type: AvroType, value: unknown, path: string): unknown {
 
 /** Null means the same as leaving a field out. */
 function readFields(fields: readonly AvroField[], given: Values, prefix = ''): object {
-  const entries = fields.map(({ name, type, default: byDefault }): [string, unknown] => {
+  const entries = fields.map(({ name, type, limits, default: byDefault }): [string, unknown] => {
     const value = given[name] ?? null;
-    return [name, value === null ? byDefault : readValue(type, value, prefix + name)];
+    return [name, value === null ? byDefault : readValue(type, value, prefix + name, limits)];
   });
   return Object.fromEntries(entries);
 }
@@ -124,6 +137,17 @@ export const requestProperties = bodyProperties(requestFields);
 /** From a body that has passed `requestProperties`. */
 export function readRequest(body: Values): RideRequest {
   return readFields(requestFields, body) as RideRequest;
+}
+
+export const amendmentProperties = Object.fromEntries(
+  Object.entries(requestProperties).map(([name, schema]) => [name, Type.Optional(schema)]),
+);
+
+/** From a body that has passed `amendmentProperties`. Here null clears a field. */
+export function readAmendment(body: Values): Pick<AmendRide, SharedFields['AmendRide'] | 'given'> {
+  const given = requestFields.map(({ name }) => name).filter((name) => body[name] !== undefined);
+  const request: Partial<RideRequest> = readRequest(body);
+  return { ...(request as RideRequest), pickup: request.pickup ?? null, given };
 }
 
 const quotedFields = requestFields.filter(({ request }) => request !== 'unquoted');
@@ -145,7 +169,7 @@ export const tripProperties = Object.fromEntries(
   }),
 );
 
-function pointsIn(text: string, quoted: AvroField): Point | Point[] {
+function pointsIn(text: string, quoted: AvroField): object {
   const { name, limits: { maxItems = 0 } = {} } = quoted;
   if (!isList(quoted)) return field.parsePoint(text, name);
   const points = text.split(';');

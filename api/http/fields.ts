@@ -1,9 +1,9 @@
 // The parts that requests are made of, with the checks that a schema cannot state.
 import { DateTime } from 'luxon';
 import { type TNull, type TOptional, type TSchema, type TString, type TUnion, Type } from 'typebox';
+import type { Point } from '../../geo/distance.js';
 import { InputError } from '../../schemas/input-error.js';
 import { partitionOfId } from '../../schemas/partitioning.js';
-import type { Point } from '../../schemas/types.generated.js';
 import { maxIdLength } from '../auth/tokens.js';
 import { notFound } from '../problems.js';
 

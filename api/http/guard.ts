@@ -82,7 +82,10 @@ export function addGuard(
       if (access) throw caller;
       return;
     }
-    count(caller.role === 'operator' ? 'operator' : 'user', `${caller.role}:${caller.id}`);
+    count(
+      caller.role === 'rider' || caller.role === 'driver' ? 'user' : 'operator',
+      `${caller.role}:${caller.id}`,
+    );
     if (access) checkAccess(caller, access);
     request.caller = caller;
   });

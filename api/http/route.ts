@@ -1,12 +1,19 @@
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { type Static, type TObject, type TSchema, Type } from 'typebox';
+import { system } from '../../schemas/entities.js';
 import { InputError } from '../../schemas/input-error.js';
-import type { Actor } from '../../schemas/types.generated.js';
+import type { Actor, CommandKey } from '../../schemas/types.generated.js';
 import { validated } from '../../schemas/validation.js';
 import type { Caller } from '../auth/verifier.js';
 import type { ProblemCode } from '../problems.js';
 import { problemAnswers } from './answers.js';
-import { text } from './fields.js';
+import {
+  type CommandHeaders,
+  commandKey,
+  headersSchema,
+  idempotencyKeyIn,
+  versionIn,
+} from './command-headers.js';
 import { type RouteAccess, callerOf } from './guard.js';
 
 export interface RouteCall<Body, Query, Params> {
@@ -15,25 +22,23 @@ export interface RouteCall<Body, Query, Params> {
   readonly body: Body;
   readonly query: Query;
   readonly params: Params;
-  /** Empty unless the route is `keyed`. */
+  /** As it came, and empty if none did. */
   readonly idempotencyKey: string;
+  readonly key: CommandKey | null;
+  readonly ifVersion: number | null;
   readonly request: FastifyRequest;
+  readonly reply: FastifyReply;
 }
 
 /** One declaration gives the route its guard, its validation and its entry in the OpenAPI document. */
-export interface RouteDefinition<
-  B extends TSchema,
-  Q extends TObject,
-  P extends TObject,
-> extends RouteAccess {
-  readonly method: 'GET' | 'POST' | 'PUT' | 'DELETE';
+export interface RouteDefinition<B extends TSchema, Q extends TObject, P extends TObject>
+  extends RouteAccess, CommandHeaders {
+  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly url: string;
   readonly operationId: string;
   readonly tag: 'Rides' | 'Drivers' | 'Fleet' | 'Administration';
   readonly summary: string;
   readonly description?: string;
-  /** Whether it needs an Idempotency-Key. */
-  readonly keyed?: boolean;
   readonly body?: B;
   /** What the document shows instead, where the handler checks more than `body` does. */
   readonly documentedBody?: TSchema;
@@ -45,10 +50,6 @@ export interface RouteDefinition<
   readonly problems?: readonly ProblemCode[];
   readonly handle: (call: RouteCall<Static<B>, Static<Q>, Static<P>>) => Promise<unknown>;
 }
-
-const keySchema = Type.Object({
-  'Idempotency-Key': text(255, 'Chosen by the client and sent again with every retry. Kept for 24 hours.'),
-});
 
 function checker<S extends TSchema>(schema: S | undefined, subject: string): (value: unknown) => Static<S> {
   if (!schema) return () => ({}) as Static<S>;
@@ -79,9 +80,12 @@ export function addRoute<
   const checkBody = checker(route.body, 'Body');
   const checkQuery = checker(query, 'Query');
   const checkParams = checker(params, 'Path');
-  const checkKey = checker(keySchema, 'Header');
-  const keyOf = ({ headers: { 'idempotency-key': key } }: FastifyRequest): string =>
-    checkKey(key === undefined ? {} : { 'Idempotency-Key': key })['Idempotency-Key'];
+  const headers = headersSchema(route);
+  const problems = [
+    ...(route.problems ?? []),
+    ...(route.key ? (['idempotency-key-reused'] as const) : []),
+    ...(route.versioned ? (['version-conflict'] as const) : []),
+  ];
   const who = `For: ${roles.join(', ')}${needsAdmin ? ', with the scope `admin`' : ''}.`;
 
   app.route({
@@ -95,25 +99,34 @@ export function addRoute<
       tags: [route.tag],
       security: [{ token: [] }],
       ...{ 'x-roles': roles },
-      ...(route.keyed && { headers: keySchema }),
+      ...(headers && { headers }),
       ...(route.body && { body: route.documentedBody ?? route.body }),
       ...(query && { querystring: query }),
       ...(params && { params }),
-      response: { [status]: { description: summary, ...route.answer }, ...problemAnswers(route.problems) },
+      response: { [status]: { description: summary, ...route.answer }, ...problemAnswers(problems) },
     },
     // Fastify's own validator would coerce types, and its serializer would drop fields without a word.
     validatorCompiler: () => () => true,
     serializerCompiler: () => (value) => JSON.stringify(value),
     handler: async (request, reply) => {
       const caller = callerOf(request);
-      const answer = await route.handle({
-        request,
-        caller,
-        actor: { role: caller.role, id: caller.id },
-        idempotencyKey: route.keyed ? keyOf(request) : '',
+      const { role, id } = caller;
+      const idempotencyKey = idempotencyKeyIn(request.headers, route);
+      const given = {
         params: checkParams(request.params),
         query: checkQuery(query && typedQuery(query, request.query as Record<string, string | string[]>)),
         body: checkBody(request.body ?? {}),
+      };
+      const answer = await route.handle({
+        ...given,
+        request,
+        reply,
+        caller,
+        // A tracker's one route commands nothing.
+        actor: role === 'tracker' ? system : { role, id },
+        idempotencyKey,
+        key: commandKey(idempotencyKey, [role, id, operationId, given.params], given.body),
+        ifVersion: route.versioned ? versionIn(request.headers) : null,
       });
       return reply.code(status).header('cache-control', 'no-store').send(answer);
     },

@@ -1,8 +1,8 @@
 import { parentCell, surgeCellOf } from '../../geo/cells.js';
+import type { Point } from '../../geo/distance.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import type { Market } from '../../schemas/settings.js';
 import { topics } from '../../schemas/topics.js';
-import type { Point } from '../../schemas/types.generated.js';
 import { steadyMs } from '../../streams/clock/machine.js';
 import type { LogAccess } from '../log/access.js';
 import type { ApiMetrics } from '../metrics.js';

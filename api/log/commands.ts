@@ -16,7 +16,7 @@ type Unaddressed<M> = M extends { readonly reply: unknown } ? Omit<M, 'reply'> :
 export type RideCommand = Unaddressed<RidesMessage>;
 export type DriverCommand = Unaddressed<DriversMessage>;
 
-/** Appends commands and waits for their replies. A refusal is thrown as a `Problem`. */
+/** Appends commands and waits for their replies. A refusal is thrown as a `Problem`, unless it asks for a price. */
 export class Commands {
   readonly replies: TopicPartition;
   private readonly idPrefix = `${randomBytes(9).toString('base64url')}/`;
@@ -78,7 +78,8 @@ export class Commands {
     });
     lag.sent(nowMs);
     const reply = await withinDeadline(replied).finally(() => this.waiting.delete(commandId));
-    if (reply.refusal) throw new Problem(reply.refusal.code, reply.refusal.detail);
+    const { refusal } = reply;
+    if (refusal && refusal.code !== 'price-needed') throw new Problem(refusal.code, refusal.detail);
     return reply;
   }
 

@@ -130,16 +130,26 @@ export class Quoter {
     market: Market,
     budget: Budget,
   ): Promise<Omit<Estimate, 'etaSeconds' | 'ttlSeconds' | 'quote'>> {
-    const [{ route, isFallback }, surge] = await Promise.all([
-      this.routers.route(trip.pickup, trip.dropoff, budget),
-      this.surge(trip, market, budget),
-    ]);
+    const ends = [...(trip.stops ?? []), trip.dropoff];
+    const routing = ends.map(async (to, at) => {
+      const from = ends[at - 1] ?? trip.pickup;
+      return { from, to, ...(await this.routers.route(from, to, budget)) };
+    });
+    const [legs, surge] = await Promise.all([Promise.all(routing), this.surge(trip, market, budget)]);
+    // A trip is only as well routed as its worst leg.
+    const { route, isFallback } = legs.reduce((worst, leg) =>
+      leg.route.routing === 'straight-line' || (leg.isFallback && !worst.isFallback) ? leg : worst,
+    );
     this.options.onRouted?.(route.routing, isFallback, market.id);
     if (surge.staleSurge) this.options.onStaleSurge?.(market.id);
     const startMs = Math.max(this.now(), trip.pickupAt ?? 0);
-    const modelled = this.modelled(trip.pickup, trip.dropoff, route, startMs, market);
-    const seconds = Math.round(modelled ?? route.seconds);
-    const meters = Math.round(route.meters);
+    const whole = { seconds: 0, meters: 0 };
+    for (const leg of legs) {
+      const legStartMs = startMs + whole.seconds * 1000;
+      whole.seconds += this.modelled(leg.from, leg.to, leg.route, legStartMs, market) ?? leg.route.seconds;
+      whole.meters += leg.route.meters;
+    }
+    const [seconds, meters] = [Math.round(whole.seconds), Math.round(whole.meters)];
     return {
       tripSeconds: seconds,
       tripMeters: meters,

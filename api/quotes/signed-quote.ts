@@ -25,6 +25,10 @@ function withBarePoints(_key: string, value: unknown): unknown {
   return typeof value === 'object' && value !== null && 'lat' in value ? degreesOf(value as Point) : value;
 }
 
+function inLowerCase(trip: QuotedTrip): QuotedTrip {
+  return { ...trip, vehicleClass: trip.vehicleClass?.toLowerCase() ?? null };
+}
+
 export interface QuoteTerms {
   readonly price: number;
   readonly currency: string;
@@ -43,17 +47,17 @@ export class QuoteSigner {
   }
 
   sign(terms: QuoteTerms, trip: QuotedTrip): string {
-    return this.seal(Buffer.from(JSON.stringify(terms)).toString('base64url'), trip);
+    return this.seal(Buffer.from(JSON.stringify(terms)).toString('base64url'), inLowerCase(trip));
   }
 
   /** The terms, expired or not. */
   open(quote: string, trip: QuotedTrip): QuoteTerms {
     const terms = quote.split('.', 2)[1] ?? '';
     const given = Buffer.from(quote);
-    const expected = Buffer.from(this.seal(terms, trip));
-    if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
+    // The first release signed the class as it was written.
+    const seals = [inLowerCase(trip), trip].map((each) => Buffer.from(this.seal(terms, each)));
+    if (!seals.some((seal) => given.length === seal.length && timingSafeEqual(given, seal)))
       throw new InputError(refusal);
-    }
     return JSON.parse(Buffer.from(terms, 'base64url').toString()) as QuoteTerms;
   }
 

@@ -3,6 +3,7 @@ import { hasEnded } from '../../schemas/entities.js';
 import { InputError } from '../../schemas/input-error.js';
 import type { Driver, Ride, SurgeEvent } from '../../schemas/types.generated.js';
 import type { TimelineEvent } from '../../state/views/erasure.js';
+import { StillIndexingError } from '../../state/views/history/time-lists.js';
 import { currentRides } from '../../state/views/live/projection.js';
 import type {
   HistoryView,
@@ -15,8 +16,10 @@ import type {
 import { Problem } from '../problems.js';
 import type { Recent } from './recent.js';
 import { listRides } from './ride-list.js';
+import { type RideSearch, searchRides } from './ride-search.js';
 
 const maxOpenRides = 20_000;
+const maxSearchedRides = 100_000;
 const newRideWaitMs = 100;
 const timelineWaitsMs = [20, 50, 100, 200, 400];
 
@@ -26,6 +29,7 @@ function viewIsDown(cause: unknown): Problem {
 
 function needed<T>(read: Promise<T>): Promise<T> {
   return read.catch((error: unknown) => {
+    if (error instanceof StillIndexingError) throw new Problem('unavailable', error.message);
     throw error instanceof InputError ? error : viewIsDown(error);
   });
 }
@@ -36,6 +40,7 @@ export class Reads {
     private readonly live: LiveView,
     private readonly history: HistoryView,
     private readonly recent: Recent,
+    private readonly withProblem: (driver: Driver) => Driver,
   ) {}
 
   async ride(id: string): Promise<Ride | null> {
@@ -54,6 +59,16 @@ export class Reads {
     return needed(listRides(this.history, this.recent, query));
   }
 
+  async search(search: RideSearch): Promise<RidePage> {
+    const stored = await needed(this.live.openRides(maxSearchedRides + 1, search.alertedOnly));
+    if (stored.length > maxSearchedRides)
+      throw new Problem(
+        'too-large',
+        `More than ${maxSearchedRides} rides are unfinished, which is too many to search.`,
+      );
+    return searchRides(this.unfinishedOf(stored), search);
+  }
+
   /** What a socket starts with. While the live view is down it is what this replica has seen. */
   async currentRides(person: Person): Promise<Ride[]> {
     const stored = await this.live.ridesOf(person).catch(() => []);
@@ -61,8 +76,7 @@ export class Reads {
   }
 
   async openRides(): Promise<Ride[]> {
-    const stored = await this.live.openRides(maxOpenRides).catch(() => []);
-    return this.overlaid(stored, this.recent.latestRides(maxOpenRides)).filter((ride) => !hasEnded(ride));
+    return this.unfinishedOf(await this.live.openRides(maxOpenRides).catch(() => []));
   }
 
   /** Gives the history view a moment to reach the ride's version. */
@@ -81,7 +95,20 @@ export class Reads {
       if (!this.recent.driver(id)) throw viewIsDown(error);
       return null;
     });
-    return stored ? this.newestDriver(stored) : (this.recent.driver(id) ?? null);
+    const driver = stored ?? this.recent.driver(id);
+    return driver ? this.newestDriver(driver) : null;
+  }
+
+  /** In the order of their ids. */
+  async drivers(afterId: string, limit: number): Promise<Driver[]> {
+    const stored = await needed(this.live.drivers(afterId, limit));
+    const lastId = stored[limit - 1]?.id;
+    const held = this.recent
+      .allDrivers()
+      .filter(({ id }) => id > afterId && (lastId === undefined || id < lastId));
+    const all = new Map([...held, ...stored].map((driver) => [driver.id, driver]));
+    const page = [...all.values()].sort((a, b) => (a.id < b.id ? -1 : 1)).slice(0, limit);
+    return page.map((driver) => this.newestDriver(driver));
   }
 
   async driversNear(query: NearbyQuery): Promise<Driver[]> {
@@ -93,6 +120,10 @@ export class Reads {
     return needed(this.live.surge(cells));
   }
 
+  private unfinishedOf(stored: readonly Ride[]): Ride[] {
+    return this.overlaid(stored, this.recent.latestRides(maxOpenRides)).filter((ride) => !hasEnded(ride));
+  }
+
   private overlaid(stored: readonly Ride[], held: readonly Ride[]): Ride[] {
     const newest = [...held, ...stored].map((ride) => this.recent.newestRide(ride));
     return [...new Map(newest.map((ride) => [ride.id, ride])).values()];
@@ -101,9 +132,8 @@ export class Reads {
   /** Moving does not raise the version, so the state and the position are each the later of the two. */
   private newestDriver(stored: Driver): Driver {
     const held = this.recent.driver(stored.id);
-    if (!held || held.version <= stored.version) return stored;
-    return (held.position?.at ?? 0) > (stored.position?.at ?? 0)
-      ? held
-      : { ...held, position: stored.position };
+    if (!held || held.version <= stored.version) return this.withProblem(stored);
+    const { position } = (held.position?.at ?? 0) > (stored.position?.at ?? 0) ? held : stored;
+    return this.withProblem({ ...held, position });
   }
 }

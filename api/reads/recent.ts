@@ -91,6 +91,10 @@ export class Recent {
     return this.drivers.peek(id)?.driver;
   }
 
+  allDrivers(): Driver[] {
+    return [...this.drivers.values()].map(({ driver }) => driver);
+  }
+
   private unlist(ride: Ride): void {
     for (const key of peopleOfRide(ride).map(personKey)) {
       const ids = this.rideIdsByPerson.get(key);

@@ -1,5 +1,5 @@
 import type { Ride } from '../../schemas/types.generated.js';
-import { matches } from '../../state/views/history/projection.js';
+import { matches, timeOf } from '../../state/views/history/projection.js';
 import type { HistoryView, RidePage, RideQuery } from '../../state/views/views.js';
 import type { Recent } from './recent.js';
 
@@ -14,7 +14,8 @@ function heldRides(recent: Recent, { riderId, driverId }: RideQuery): Ride[] {
 
 function fits(ride: Ride, query: RideQuery): boolean {
   const { fromMs = -Infinity, toMs = Infinity } = query;
-  return matches(ride, query) && ride.requestedAt >= fromMs && ride.requestedAt < toMs;
+  const atMs = timeOf(ride, query);
+  return matches(ride, query) && atMs !== null && atMs >= fromMs && atMs < toMs;
 }
 
 /**
@@ -31,16 +32,17 @@ export async function listRides(history: HistoryView, recent: Recent, asked: Rid
   const nextCursor = page.nextCursor !== null && before ? `${before}~${page.nextCursor}` : page.nextCursor;
   if (query.cursor !== undefined) return { items: stored, nextCursor };
 
+  const atMs = (ride: Ride | undefined): number => (ride && timeOf(ride, query)) ?? Infinity;
   const listed = new Set(page.items.map(({ id }) => id));
-  const reachMs = page.nextCursor === null ? -Infinity : (page.items.at(-1)?.requestedAt ?? Infinity);
+  const reachMs = page.nextCursor === null ? -Infinity : atMs(page.items.at(-1));
   const missing = heldRides(recent, query).filter(
-    (ride) => !listed.has(ride.id) && ride.requestedAt > reachMs && fits(ride, query),
+    (ride) => !listed.has(ride.id) && atMs(ride) > reachMs && fits(ride, query),
   );
-  const items = [...missing, ...stored].sort((a, b) => b.requestedAt - a.requestedAt);
+  const items = [...missing, ...stored].sort((a, b) => atMs(b) - atMs(a));
   const firstLeftOut = items[query.limit];
   if (!firstLeftOut) return { items, nextCursor };
   // A time cannot part two rides of one millisecond, so they go to the next page together.
-  const newer = items.filter((ride) => ride.requestedAt > firstLeftOut.requestedAt);
+  const newer = items.filter((ride) => atMs(ride) > atMs(firstLeftOut));
   if (newer.length === 0) return { items: stored, nextCursor };
-  return { items: newer, nextCursor: `${firstLeftOut.requestedAt + 1}~` };
+  return { items: newer, nextCursor: `${atMs(firstLeftOut) + 1}~` };
 }

@@ -31,10 +31,13 @@ export function addAdministrationRoutes(
     operationId: 'replaceSettings',
     summary: 'Replace the business rules',
     description: 'A rule that is left out returns to its default.',
+    key: 'optional',
     body: settingsSchema,
     answer: settingsSchema,
-    async handle({ body }) {
-      const published = await withinDeadline(publishSettings(access, parseSettings(body)));
+    async handle({ body, key }) {
+      const published = await withinDeadline(
+        publishSettings(access, parseSettings(body), { key, nowMs: now() }),
+      );
       markets.adopt(published);
       return published.settings;
     },
@@ -51,18 +54,18 @@ export function addAdministrationRoutes(
       description:
         "Removes the person's id and places, and keeps amounts and times. It is refused during a live ride, and " +
         'cancels bookings. A `reason` is not kept, since it could name the person.',
+      key: 'optional',
       params: personParams,
       body: reasonOnly,
       status: 202,
       answer: Type.Object({}),
       problems: ['ride-in-progress', 'not-found'],
-      async handle({ actor, params: { id } }) {
-        const erasedAt = now();
-        await (role === 'rider'
-          ? commands.toRides({ type: 'EraseRider', actor, riderId: id })
-          : commands.toDrivers({ type: 'EraseDriver', actor, driverId: id }));
-        // The marker on the log may be read a moment after the reply.
-        recent.noteErasure({ role, id, erasedAt });
+      async handle({ actor, key, params: { id } }) {
+        const { erasedAt } = await (role === 'rider'
+          ? commands.toRides({ type: 'EraseRider', actor, key, riderId: id })
+          : commands.toDrivers({ type: 'EraseDriver', actor, key, driverId: id }));
+        // The marker on the log may be read a moment after the reply. A repeat leaves none.
+        if (erasedAt !== null) recent.noteErasure({ role, id, erasedAt });
         return {};
       },
     });

@@ -18,6 +18,7 @@ export function addClockRoutes(app: FastifyInstance, { now, followWall }: Servic
     operationId: 'followClock',
     summary: "Move an embedded log's time forward to the machine's clock at once",
     description: 'It cannot be undone: whatever falls due in between happens now. Check the clock first.',
+    key: 'optional',
     body: noFields,
     answer: Type.Object({ now: Type.String({ format: 'date-time', description: "The log's time." }) }),
     async handle() {

@@ -2,19 +2,23 @@
 import type { FastifyInstance } from 'fastify';
 import { type Static, Type } from 'typebox';
 import { defaultVehicle, newDriver } from '../../schemas/entities.js';
-import { driverJson, type DriverJson, rideJson } from '../../schemas/presentation.js';
-import { topics } from '../../schemas/topics.js';
-import type { Actor } from '../../schemas/types.generated.js';
+import { driverJson, type DriverJson } from '../../schemas/presentation.js';
+import type { Reply, Vehicle } from '../../schemas/types.generated.js';
 import { ref } from '../http/answers.js';
 import * as field from '../http/fields.js';
-import { addRoute } from '../http/route.js';
+import { answerRide } from '../http/ride-answer.js';
+import { addRoute, type RouteCall } from '../http/route.js';
 import { carried } from '../log/commands.js';
-import { withinDeadline } from '../log/deadline.js';
 import { notFound } from '../problems.js';
 import type { Services } from '../services.js';
 
 const vehicle = Type.Partial(
-  Type.Object({ class: field.vehicleClass, seats: field.seats, features: field.features }),
+  Type.Object({
+    class: field.vehicleClass,
+    seats: field.seats,
+    features: field.features,
+    alsoServes: Type.Array(field.text(64, 'Another class whose rides it takes.'), { maxItems: 32 }),
+  }),
   {
     ...field.closed,
     description: 'Replaces the car. By default it is `standard`, with 4 seats and no features.',
@@ -31,6 +35,17 @@ const statusBody = Type.Object(
   field.closed,
 );
 
+const profileBody = Type.Object(
+  {
+    suspended: field.optional(
+      Type.Boolean({ description: 'Ends the shift, after any ride in hand, and bars another.' }),
+    ),
+    vehicle: field.optional(vehicle),
+    reason: field.reason,
+  },
+  field.closed,
+);
+
 const deviceBody = Type.Object(
   { platform: Type.Enum(['apns', 'fcm']), token: field.text(4096, "The platform's push token.") },
   field.closed,
@@ -38,32 +53,43 @@ const deviceBody = Type.Object(
 
 const statusChange = {
   method: 'PUT',
-  description: 'Going offline declines an open offer. Leaving `vehicle` out keeps it.',
+  key: 'optional',
+  description:
+    "Going offline declines an open offer. Leaving `vehicle` out keeps it, and a driver's own is passed over while " +
+    '`vehicleLocked` is true.',
   body: statusBody,
   answer: ref('Driver'),
-  problems: ['ride-in-progress', 'invalid-transition'],
+  problems: ['ride-in-progress', 'invalid-transition', 'suspended'],
 } as const;
 
+function vehicleIn(given: Static<typeof vehicle> | null | undefined): Vehicle | null {
+  return given ? { ...defaultVehicle, ...given } : null;
+}
+
+function driverIn(reply: Reply, { markets, now }: Services): DriverJson {
+  return driverJson(markets.withProblem(carried(reply, 'driver'), now()), now());
+}
+
 async function setStatus(
-  { commands, now }: Services,
-  actor: Actor,
+  services: Services,
   driverId: string,
-  body: Static<typeof statusBody>,
+  { actor, key, body }: RouteCall<Static<typeof statusBody>, unknown, unknown>,
 ): Promise<DriverJson> {
-  const reply = await commands.toDrivers({
+  const reply = await services.commands.toDrivers({
     type: 'SetDriverStatus',
     actor,
+    key,
     driverId,
     status: body.status,
-    vehicle: body.vehicle ? { ...defaultVehicle, ...body.vehicle } : null,
+    vehicle: vehicleIn(body.vehicle),
     afterRide: body.afterRide ?? false,
     reason: body.reason || null,
   });
-  return driverJson(carried(reply, 'driver'), now());
+  return driverIn(reply, services);
 }
 
 export function addDriverRoutes(app: FastifyInstance, services: Services): void {
-  const { access, commands, reads, now } = services;
+  const { commands, reads, now } = services;
   const own = { roles: ['driver'], tag: 'Drivers' } as const;
   const anyones = { roles: ['operator'], tag: 'Fleet', params: field.personParams } as const;
 
@@ -83,7 +109,7 @@ export function addDriverRoutes(app: FastifyInstance, services: Services): void 
     url: '/v1/driver/status',
     operationId: 'setOwnStatus',
     summary: 'Start or end a shift, or change the car',
-    handle: ({ actor, caller, body }) => setStatus(services, actor, caller.id, body),
+    handle: (call) => setStatus(services, call.caller.id, call),
   });
 
   addRoute(app, {
@@ -92,18 +118,15 @@ export function addDriverRoutes(app: FastifyInstance, services: Services): void 
     url: '/v1/driver/rides',
     operationId: 'hailRide',
     summary: 'Start a street hail, which has no rider',
-    keyed: true,
+    key: 'required',
     body: field.noFields,
     status: 201,
     answer: ref('Ride'),
-    problems: ['ride-in-progress', 'invalid-transition', 'not-found'],
-    async handle({ caller, idempotencyKey, request }) {
-      const ride = carried(
-        await commands.toDrivers({ type: 'HailRide', driverId: caller.id, idempotencyKey }),
-        'ride',
-      );
-      request.rideId = ride.id;
-      return rideJson(ride);
+    problems: ['ride-in-progress', 'invalid-transition', 'not-found', 'suspended'],
+    async handle(call) {
+      const { caller, idempotencyKey } = call;
+      const reply = await commands.toDrivers({ type: 'HailRide', driverId: caller.id, idempotencyKey });
+      return answerRide(call, carried(reply, 'ride'));
     },
   });
 
@@ -113,14 +136,12 @@ export function addDriverRoutes(app: FastifyInstance, services: Services): void 
     url: '/v1/driver/device',
     operationId: 'setDevice',
     summary: 'Say where to push offers',
+    key: 'optional',
     body: deviceBody,
     status: 204,
     answer: Type.Null(),
-    async handle({ caller, body }) {
-      const token = { type: 'DeviceToken', driverId: caller.id, ...body } as const;
-      await withinDeadline(
-        access.log.append([access.codec.record(topics.deviceTokens, token, access.partitions)]),
-      );
+    async handle({ caller, key, body }) {
+      await commands.toDrivers({ type: 'SetDevice', driverId: caller.id, key, ...body });
     },
   });
 
@@ -146,6 +167,33 @@ export function addDriverRoutes(app: FastifyInstance, services: Services): void 
     operationId: 'setDriverStatus',
     summary: "Change a driver's status or car",
     problems: [...statusChange.problems, 'not-found'],
-    handle: ({ actor, params, body }) => setStatus(services, actor, params.id, body),
+    handle: (call) => setStatus(services, call.params.id, call),
+  });
+
+  addRoute(app, {
+    ...anyones,
+    method: 'PUT',
+    url: '/v1/drivers/:id/profile',
+    operationId: 'setDriverProfile',
+    summary: 'Suspend a driver, or set the car',
+    description:
+      'What is left out stays as it is. A `vehicle` set here is one that the driver cannot change, until it is set ' +
+      'to null. A driver who is not yet known is created, offline.',
+    key: 'optional',
+    body: profileBody,
+    answer: ref('Driver'),
+    async handle({ actor, key, params, body }) {
+      const reply = await commands.toDrivers({
+        type: 'SetDriverProfile',
+        actor,
+        key,
+        driverId: params.id,
+        suspended: body.suspended ?? null,
+        vehicleLocked: body.vehicle === undefined ? null : body.vehicle !== null,
+        vehicle: vehicleIn(body.vehicle),
+        reason: body.reason || null,
+      });
+      return driverIn(reply, services);
+    },
   });
 }

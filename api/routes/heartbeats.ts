@@ -103,7 +103,7 @@ export function addHeartbeatRoutes(app: FastifyInstance, services: Services): vo
   addRoute(app, {
     ...batchRoute,
     url: '/v1/heartbeats',
-    roles: ['operator'],
+    roles: ['operator', 'tracker'],
     operationId: 'sendHeartbeats',
     tag: 'Fleet',
     summary: "Report many drivers' positions, from a fleet tracker",

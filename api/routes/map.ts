@@ -2,9 +2,10 @@ import type { FastifyInstance } from 'fastify';
 import { type TNumber, type TOptional, Type } from 'typebox';
 import { cellBoundary, cellCenter, reaches, surgeCellsAround } from '../../geo/cells.js';
 import { driverStatuses } from '../../schemas/entities.js';
-import { driverJson, isoTime } from '../../schemas/presentation.js';
-import type { SurgeEvent } from '../../schemas/types.generated.js';
-import { listOf, ref, surgeItem } from '../http/answers.js';
+import { driverJson, type DriverJson, isoTime } from '../../schemas/presentation.js';
+import type { Driver, SurgeEvent } from '../../schemas/types.generated.js';
+import { InputError } from '../../schemas/input-error.js';
+import { listOf, pageOf, ref, surgeItem } from '../http/answers.js';
 import { closed, parsePoint, pointText } from '../http/fields.js';
 import { addRoute } from '../http/route.js';
 import type { Services } from '../services.js';
@@ -18,13 +19,25 @@ function radius(maximum: number): TOptional<TNumber> {
 
 const driversQuery = Type.Object(
   {
-    near: pointText,
+    near: Type.Optional(pointText),
+    cursor: Type.Optional(
+      Type.String({ maxLength: 1000, description: 'The `nextCursor` of the page before.' }),
+    ),
     radiusMeters: radius(1_000_000),
     limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 10_000, default: defaultLimit })),
     status: Type.Optional(Type.Enum(driverStatuses)),
   },
   closed,
 );
+
+const cursorAfter = (driverId: string): string => Buffer.from(`after:${driverId}`).toString('base64url');
+
+function idInCursor(cursor: string | undefined): string {
+  if (cursor === undefined) return '';
+  const driverId = Buffer.from(cursor, 'base64url').toString().slice('after:'.length);
+  if (cursorAfter(driverId) === cursor) return driverId;
+  throw new InputError('cursor must be the nextCursor of an earlier page.');
+}
 
 function surgeJson({
   cell,
@@ -48,18 +61,33 @@ export function addMapRoutes(app: FastifyInstance, { reads, markets, now }: Serv
     ...onMap,
     url: '/v1/drivers',
     operationId: 'listDrivers',
-    summary: 'Drivers with a fresh position, nearest first',
+    summary: 'Every driver, or those near a point',
+    description:
+      'With `near`: those with a fresh position, nearest first, in one page. Without: all, in the order of their ids. ' +
+      'A page may be short: the list ends when `nextCursor` is null.',
     query: driversQuery,
-    answer: listOf(ref('Driver')),
-    async handle({ query: { near, status, radiusMeters = defaultRadiusMeters, limit = defaultLimit } }) {
+    answer: pageOf(ref('Driver')),
+    async handle({ query: { near, cursor, status, radiusMeters, limit = defaultLimit } }) {
+      const where = (driver: Driver): boolean => driver.status === (status ?? driver.status);
+      const shown = (drivers: Driver[]): DriverJson[] => drivers.map((driver) => driverJson(driver, now()));
+      if (near === undefined) {
+        if (radiusMeters !== undefined) throw new InputError('Query: radiusMeters needs near.');
+        const drivers = await reads.drivers(idInCursor(cursor), limit + 1);
+        const last = drivers.length > limit ? drivers[limit - 1] : undefined;
+        return {
+          items: shown(drivers.slice(0, limit).filter(where)),
+          nextCursor: last ? cursorAfter(last.id) : null,
+        };
+      }
+      if (cursor !== undefined) throw new InputError('Query: cursor is for the list without near.');
       const drivers = await reads.driversNear({
         near: parsePoint(near, 'near'),
-        radiusMeters,
+        radiusMeters: radiusMeters ?? defaultRadiusMeters,
         limit,
         seenSinceMs: markets.seenSinceMs(now()),
-        where: status && ((driver) => driver.status === status),
+        where: status && where,
       });
-      return { items: drivers.map((driver) => driverJson(driver, now())) };
+      return { items: shown(drivers), nextCursor: null };
     },
   });
 

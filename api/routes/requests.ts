@@ -2,16 +2,18 @@
 import { createHash } from 'node:crypto';
 import type { FastifyInstance } from 'fastify';
 import { type Static, Type } from 'typebox';
-import { wholeIfMore } from '../../schemas/fields.js';
+import { unlabelled } from '../../schemas/entities.js';
+import { changedFields, requestFields, rideDefaults, wholeIfMore } from '../../schemas/fields.js';
 import { InputError } from '../../schemas/input-error.js';
-import { isoTime, rideJson } from '../../schemas/presentation.js';
-import type { Market } from '../../schemas/settings.js';
-import type { Point, RideRequest } from '../../schemas/types.generated.js';
+import { isoTime } from '../../schemas/presentation.js';
+import type { Market, Rules } from '../../schemas/settings.js';
+import type { Pricing, RideRequest } from '../../schemas/types.generated.js';
 import { clockToleranceMs } from '../../streams/clock/clock.js';
 import type { Caller } from '../auth/verifier.js';
 import { estimateAnswer, ref } from '../http/answers.js';
 import { readRequest, readTrip, requestProperties, tripProperties } from '../http/entity-schemas.js';
 import * as field from '../http/fields.js';
+import { answerRide } from '../http/ride-answer.js';
 import { addRoute } from '../http/route.js';
 import { carried } from '../log/commands.js';
 import { Problem } from '../problems.js';
@@ -21,12 +23,14 @@ const maxBookingDays = 400;
 
 const etaQuery = Type.Object(tripProperties, field.closed);
 
+export const quoteText = field.optional(
+  Type.String({ maxLength: 1024, description: 'From `GET /v1/eta`, for the same trip.' }),
+);
+
 const requestBody = Type.Object(
   {
     ...requestProperties,
-    quote: field.optional(
-      Type.String({ maxLength: 1024, description: 'From `GET /v1/eta`, for the same trip.' }),
-    ),
+    quote: quoteText,
     riderId: field.optional(field.personId),
   },
   field.closed,
@@ -43,18 +47,24 @@ function riderOf(caller: Caller, { riderId = null }: RequestBody): string {
   return riderId;
 }
 
-function wantedIn(body: RequestBody, nowMs: number): RideRequest {
-  const wanted = readRequest(body);
-  if ((wanted.pickupAt ?? 0) > nowMs + maxBookingDays * 86_400_000) {
-    throw new InputError(`pickupAt must be at most ${maxBookingDays} days ahead.`);
-  }
-  return wanted;
+export function refuseOperatorsFields({ role }: Caller, given: readonly string[]): void {
+  const refused = requestFields.find(({ name, operatorOnly }) => operatorOnly && given.includes(name));
+  if (refused && role !== 'operator')
+    throw new Problem('forbidden', `Only an operator may give ${refused.name}.`);
 }
 
-/** A past `pickupAt` means now, so a log that is far ahead would send a car today for tomorrow's booking. */
-function refuseEarlyDispatch({ pickupAt }: RideRequest, market: Market, nowMs: number): void {
-  if (pickupAt === null || pickupAt > nowMs) return;
-  if (pickupAt - Date.now() <= market.scheduleLeadSeconds * 1000 + clockToleranceMs) return;
+/** No surge applies to an operator's own price. */
+export function agreedPricing(price: number | null, { currency }: Market): Pricing {
+  return { price, currency, surgeMultiplier: 1, quoteExpiresAt: null };
+}
+
+export function checkBookedTime(pickupAt: number | null, rules: Rules, nowMs: number): void {
+  if (pickupAt === null) return;
+  if (pickupAt > nowMs + maxBookingDays * 86_400_000)
+    throw new InputError(`pickupAt must be at most ${maxBookingDays} days ahead.`);
+  // A past time means now, so a log that is far ahead would send a car today for tomorrow's booking.
+  if (pickupAt > nowMs || pickupAt - Date.now() <= rules.scheduleLeadSeconds * 1000 + clockToleranceMs)
+    return;
   throw new Problem(
     'unavailable',
     `pickupAt is still to come by this server's clock, but past by the log's, which reads ${isoTime(nowMs)}. ` +
@@ -68,8 +78,8 @@ function fingerprintOf(wanted: RideRequest, quote: string | null): string {
   const features = wanted.features.toSorted();
   const places = [pickup.lat, pickup.lng, dropoff?.lat, dropoff?.lng];
   const spelledOut = {
-    pickup: pointOf(pickup),
-    dropoff: dropoff && pointOf(dropoff),
+    pickup: unlabelled(pickup),
+    dropoff: dropoff && unlabelled(dropoff),
     vehicleClass,
     seats,
     features,
@@ -86,8 +96,6 @@ function fingerprintOf(wanted: RideRequest, quote: string | null): string {
   ];
   return createHash('sha256').update(JSON.stringify(fields)).digest('base64url').slice(0, 22);
 }
-
-const pointOf = ({ lat, lng }: Point): Point => ({ lat, lng });
 
 export function addRequestRoutes(
   app: FastifyInstance,
@@ -119,26 +127,23 @@ export function addRequestRoutes(
     tag: 'Rides',
     summary: 'Ask for a ride, now or at a booked time',
     description: `An operator adds \`riderId\`. \`pickupAt\` is at most ${maxBookingDays} days ahead; a past one means now.`,
-    keyed: true,
+    key: 'required',
     body: requestBody,
     status: 201,
     answer: ref('Ride'),
-    problems: [
-      'ride-in-progress',
-      'quote-expired',
-      'idempotency-key-reused',
-      'outside-service-area',
-      'wrong-region',
-    ],
-    async handle({ caller, actor, body, idempotencyKey, request }) {
+    problems: ['ride-in-progress', 'quote-expired', 'outside-service-area', 'wrong-region'],
+    async handle(call) {
+      const { caller, actor, body, idempotencyKey, request } = call;
       const riderId = riderOf(caller, body);
-      const wanted = wantedIn(body, now());
+      const wanted = readRequest(body);
+      refuseOperatorsFields(caller, changedFields<object>(rideDefaults, wanted));
       const { quote = null } = body;
       const market = markets.serving(wanted.pickup, request.url);
-      refuseEarlyDispatch(wanted, market, now());
+      checkBookedTime(wanted.pickupAt, market, now());
       const quoted = quote === null ? null : quoter.redeem(quote, wanted);
+      const agreed = wanted.price === null ? null : agreedPricing(wanted.price, market);
       admission.admitRequest({ riderId, pickup: wanted.pickup, market });
-      const pricing = quoted ?? (await quoter.priceAfresh(wanted, market));
+      const pricing = agreed ?? quoted ?? (await quoter.priceAfresh(wanted, market));
       const reply = await admission.inTurn(market, () =>
         commands.toRides({
           type: 'RequestRide',
@@ -151,9 +156,7 @@ export function addRequestRoutes(
           pricing,
         }),
       );
-      const ride = carried(reply, 'ride');
-      request.rideId = ride.id;
-      return rideJson(ride);
+      return answerRide(call, carried(reply, 'ride'));
     },
   });
 }

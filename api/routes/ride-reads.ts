@@ -1,15 +1,19 @@
 import type { FastifyInstance } from 'fastify';
 import { Type } from 'typebox';
-import { rideStatuses } from '../../schemas/entities.js';
+import { hasEnded, rideStatuses } from '../../schemas/entities.js';
 import { isoTime, offerJson, rideJson } from '../../schemas/presentation.js';
+import { marketById } from '../../schemas/settings.js';
 import type { Ride } from '../../schemas/types.generated.js';
 import type { TimelineEvent } from '../../state/views/erasure.js';
 import { belongsTo } from '../../state/views/live/projection.js';
-import { roles } from '../auth/tokens.js';
-import { listOf, ref, timelineItem } from '../http/answers.js';
+import { timeFields } from '../../state/views/views.js';
+import { personRoles } from '../auth/tokens.js';
+import { listOf, pageOf, ref, sightingAnswer, timelineItem } from '../http/answers.js';
 import * as field from '../http/fields.js';
+import { answerRide, rideJsonFor } from '../http/ride-answer.js';
 import { addRoute, type RouteCall } from '../http/route.js';
 import { notFound, Problem } from '../problems.js';
+import { sightingOf } from '../reads/sighting.js';
 import type { Services } from '../services.js';
 
 const defaultLimit = 50;
@@ -23,6 +27,17 @@ const listQuery = Type.Partial(
     status: Type.Enum(rideStatuses),
     from: field.timeText,
     to: field.timeText,
+    timeField: Type.Enum([...timeFields], {
+      default: 'requestedAt',
+      description:
+        'Which time `from` and `to` bound, and the list is ordered by. A ride without it is left out.',
+    }),
+    alert: Type.Boolean({ description: 'For operators: true lists only rides with an alert.' }),
+    q: Type.String({
+      maxLength: 200,
+      description:
+        'For operators: part of a label, the passenger or a value of the metadata, among unfinished rides.',
+    }),
   }),
   field.closed,
 );
@@ -35,12 +50,21 @@ function timeInQuery(value: string | undefined, name: string): number | undefine
 
 function timelineJson(event: TimelineEvent): object {
   const { id, actor, reason } = event;
-  const blank = { ride: null, offer: null, releasedDriverId: null, choice: null, runnersUp: [] };
+  const blank = { ride: null, offer: null, releasedDriverId: null, choice: null, runnersUp: [], changed: [] };
   const shared = { id, at: isoTime(event.at), actor, reason, ...blank };
   if (event.type === 'RideEvent') {
-    const { cause, ride, releasedDriverId } = event;
+    const { cause, ride, releasedDriverId, changed } = event;
     const { status, driverId } = ride;
-    return { type: 'ride', status, cause, driverId, ...shared, ride: rideJson(ride), releasedDriverId };
+    return {
+      type: 'ride',
+      status,
+      cause,
+      driverId,
+      ...shared,
+      ride: rideJson(ride),
+      releasedDriverId,
+      changed,
+    };
   }
   const { offer, choice, runnersUp } = event;
   const { status, driverId } = offer;
@@ -56,7 +80,7 @@ function timelineJson(event: TimelineEvent): object {
   };
 }
 
-export function addRideReadRoutes(app: FastifyInstance, { access, reads }: Services): void {
+export function addRideReadRoutes(app: FastifyInstance, { access, reads, markets }: Services): void {
   async function visibleRide({
     caller,
     params,
@@ -64,7 +88,8 @@ export function addRideReadRoutes(app: FastifyInstance, { access, reads }: Servi
   }: RouteCall<unknown, unknown, { id: string }>): Promise<Ride> {
     const { role, id } = caller;
     const ride = await reads.ride(field.routableId('ride', params.id, access.partitions));
-    if (!ride || (role !== 'operator' && !belongsTo(ride, { role, id }))) throw notFound('ride');
+    const isParty = ride && (role === 'rider' || role === 'driver') && belongsTo(ride, { role, id });
+    if (!ride || !(isParty || role === 'operator')) throw notFound('ride');
     request.rideId = ride.id;
     return ride;
   }
@@ -72,44 +97,63 @@ export function addRideReadRoutes(app: FastifyInstance, { access, reads }: Servi
   addRoute(app, {
     method: 'GET',
     url: '/v1/requests',
-    roles,
+    roles: personRoles,
     operationId: 'listRides',
     tag: 'Rides',
     summary: "One's own rides, newest first",
     description:
-      'An operator sees all. `from` is included and `to` is not; both bound `requestedAt`, and may be dates. ' +
+      'An operator sees all. `from` is included and `to` is not; both may be dates. ' +
+      "A driver's include the bookings reserved for them. " +
       'A page may be short: the list ends when `nextCursor` is null.',
     query: listQuery,
-    answer: Type.Object({ items: Type.Array(ref('Ride')), nextCursor: field.nullable(Type.String()) }),
-    async handle({ caller, query: { from, to, limit = defaultLimit, ...filters } }) {
-      if (caller.role !== 'operator') {
+    answer: pageOf(ref('Ride')),
+    async handle({ caller, query: { from, to, limit = defaultLimit, alert = false, q, ...filters } }) {
+      const isSearch = alert || q !== undefined;
+      if (caller.role === 'rider' || caller.role === 'driver') {
+        if (isSearch) throw new Problem('forbidden', `Only an operator may give ${alert ? 'alert' : 'q'}.`);
         const own = `${caller.role}Id` as const;
         if ((filters[own] ?? caller.id) !== caller.id) {
           throw new Problem('forbidden', `Only an operator may give another person's ${own}.`);
         }
         filters[own] = caller.id;
       }
-      const page = await reads.rides({
-        ...filters,
-        limit,
-        fromMs: timeInQuery(from, 'from'),
-        toMs: timeInQuery(to, 'to'),
-      });
-      return { items: page.items.map(rideJson), nextCursor: page.nextCursor };
+      const query = { ...filters, limit, fromMs: timeInQuery(from, 'from'), toMs: timeInQuery(to, 'to') };
+      const page = await (isSearch
+        ? reads.search({ ...query, alertedOnly: alert, text: q })
+        : reads.rides(query));
+      return { items: page.items.map((ride) => rideJsonFor(caller, ride)), nextCursor: page.nextCursor };
     },
   });
 
   addRoute(app, {
     method: 'GET',
     url: '/v1/requests/:id',
-    roles,
+    roles: personRoles,
     operationId: 'getRide',
     tag: 'Rides',
     summary: 'A ride, for its rider, its driver or an operator',
     params: field.entityParams,
     answer: ref('Ride'),
     problems: ['not-found'],
-    handle: async (call) => rideJson(await visibleRide(call)),
+    handle: async (call) => answerRide(call, await visibleRide(call)),
+  });
+
+  addRoute(app, {
+    method: 'GET',
+    url: '/v1/requests/:id/position',
+    roles: personRoles,
+    operationId: 'getRidePosition',
+    tag: 'Rides',
+    summary: "The ride's car, and its time to the pickup or, on the trip, the dropoff",
+    description: 'All three are null while the ride has no car, and once it has ended.',
+    params: field.entityParams,
+    answer: sightingAnswer,
+    problems: ['not-found'],
+    async handle(call) {
+      const ride = await visibleRide(call);
+      const driver = ride.driverId === null || hasEnded(ride) ? null : await reads.driver(ride.driverId);
+      return sightingOf(ride, driver?.position ?? null, marketById(markets.settings, ride.marketId).matching);
+    },
   });
 
   addRoute(app, {

@@ -1,6 +1,8 @@
 import { findMarket } from '../../geo/areas.js';
+import type { Point } from '../../geo/distance.js';
+import { problemOf } from '../../schemas/entities.js';
 import { defaultSettings, type Market, marketsOf, type Settings } from '../../schemas/settings.js';
-import type { Point } from '../../schemas/types.generated.js';
+import type { Driver } from '../../schemas/types.generated.js';
 import type { ApiMetrics } from '../metrics.js';
 import type { ApiConfig } from '../options.js';
 import { Problem } from '../problems.js';
@@ -26,18 +28,45 @@ export class Markets {
     return nowMs - 1000 * Math.max(...marketsOf(this.settings).map((market) => market.positionTtlSeconds));
   }
 
+  /** The driver's problem as it is now, since a position comes and ages without an event. */
+  withProblem(driver: Driver, nowMs: number): Driver {
+    const rules = (driver.position && findMarket(marketsOf(this.settings), driver.position)) ?? this.settings;
+    const freshSinceMs = nowMs - rules.positionTtlSeconds * 1000;
+    return { ...driver, problem: problemOf(driver, driver.problem === 'inaccurate-position', freshSinceMs) };
+  }
+
+  /** For a ride that is already here, and cannot follow a redirect. */
+  servingHere(pickup: Point): Market {
+    const market = this.marketAt(pickup);
+    if (this.otherRegionOf(market) === null) return market;
+    throw new Problem(
+      'outside-service-area',
+      'pickup lies in another region. Cancel the ride, and book it there.',
+    );
+  }
+
   /** The pickup's market, if this region serves it. `pathAndQuery` is the call to redirect if another does. */
   serving(pickup: Point, pathAndQuery: string): Market {
-    const market = findMarket(marketsOf(this.settings), pickup);
-    if (!market) throw new Problem('outside-service-area', 'pickup lies outside every market.');
-    const { region, regions = {} } = this.deployment;
-    if (region === undefined || market.region === null || market.region === region) return market;
+    const market = this.marketAt(pickup);
+    const region = this.otherRegionOf(market);
+    if (region === null) return market;
 
+    const { regions = {} } = this.deployment;
     this.metrics.wrongRegion.inc({ market: market.id });
-    const detail = `The market ${market.id} is served by the region ${market.region}`;
-    const baseUrl = Object.hasOwn(regions, market.region) ? regions[market.region] : undefined;
+    const detail = `The market ${market.id} is served by the region ${region}`;
+    const baseUrl = Object.hasOwn(regions, region) ? regions[region] : undefined;
     if (baseUrl === undefined)
       throw new Problem('unavailable', `${detail}, whose URL is not among \`regions\`.`);
     throw new Problem('wrong-region', `${detail}.`, { location: baseUrl.replace(/\/+$/, '') + pathAndQuery });
+  }
+
+  private marketAt(pickup: Point): Market {
+    const market = findMarket(marketsOf(this.settings), pickup);
+    if (!market) throw new Problem('outside-service-area', 'pickup lies outside every market.');
+    return market;
+  }
+
+  private otherRegionOf({ region }: Market): string | null {
+    return this.deployment.region === undefined || region === this.deployment.region ? null : region;
   }
 }

@@ -1,25 +1,38 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { idempotencyMs } from '../../schemas/entities.js';
 import { readStoredSettings, type Settings } from '../../schemas/settings.js';
 import { topics } from '../../schemas/topics.js';
-import type { SettingsChanged } from '../../schemas/types.generated.js';
+import type { CommandKey, SettingsChanged, SettingsKey } from '../../schemas/types.generated.js';
 import { FencedError } from '../../streams/log/errors.js';
 import type { Log } from '../../streams/log/log.js';
 import { readTable } from '../../streams/reading.js';
 import type { LogAccess } from '../log/access.js';
+import { Problem } from '../problems.js';
 
 export interface PublishedSettings {
   readonly version: number;
   readonly settings: Settings;
   /** Of the settings file last applied, which a live change leaves as it was. */
   readonly fileDigest: string | null;
+  readonly keys: readonly SettingsKey[];
 }
 
+/** A settings file, or a call. */
+type SettingsSource =
+  { readonly fileDigest: string } | { readonly key: CommandKey | null; readonly nowMs: number };
+
 const maxAttempts = 10;
+const maxKeys = 100;
 const inboxes = [topics.ridesInbox, topics.driversInbox, topics.cellsInbox];
 const lastPublishing = new WeakMap<Log, Promise<unknown>>();
 
-export function publishedSettings({ version, settingsJson, fileDigest }: SettingsChanged): PublishedSettings {
-  return { version, settings: readStoredSettings(settingsJson), fileDigest };
+export function publishedSettings({
+  version,
+  settingsJson,
+  fileDigest,
+  keys,
+}: SettingsChanged): PublishedSettings {
+  return { version, settings: readStoredSettings(settingsJson), fileDigest, keys };
 }
 
 /** Null if none were ever published. */
@@ -37,12 +50,12 @@ export async function readSettings({
 export function publishSettings(
   access: LogAccess,
   settings: Settings,
-  fileDigest?: string,
+  source?: SettingsSource,
 ): Promise<PublishedSettings> {
   const publish = async (): Promise<PublishedSettings> => {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await commitNextVersion(access, settings, fileDigest);
+        return await commitNextVersion(access, settings, source);
       } catch (error) {
         if (!(error instanceof FencedError) || attempt === maxAttempts) throw error;
         // At random, or two publishers would fence each other in step.
@@ -58,19 +71,28 @@ export function publishSettings(
 async function commitNextVersion(
   access: LogAccess,
   settings: Settings,
-  fileDigest: string | undefined,
+  source: SettingsSource | undefined,
 ): Promise<PublishedSettings> {
   const { log, codec, partitions, shardResolution } = access;
   // Opened before the read: whoever publishes in between fences this writer, so no version is used twice.
   const writer = await log.openWriter('settings');
   try {
     const previous = await readSettings(access);
+    const call = source && 'key' in source ? source : undefined;
+    const keys = (previous?.keys ?? []).filter(({ at }) => !call || at > call.nowMs - idempotencyMs);
+    const used = keys.find(({ key }) => key.digest === call?.key?.digest)?.key;
+    if (previous && used) {
+      if (used.fingerprint === call?.key?.fingerprint) return previous;
+      throw new Problem('idempotency-key-reused', 'This Idempotency-Key was used with another body.');
+    }
+    if (call?.key) keys.push({ key: call.key, at: call.nowMs });
     const change: SettingsChanged = {
       type: 'SettingsChanged',
       version: (previous?.version ?? 0) + 1,
       settingsJson: JSON.stringify(settings),
       shardResolution,
-      fileDigest: fileDigest ?? previous?.fileDigest ?? null,
+      fileDigest: source && 'fileDigest' in source ? source.fileDigest : (previous?.fileDigest ?? null),
+      keys: keys.slice(-maxKeys),
     };
     const record = codec.record(topics.settings, change, partitions);
     const copies = inboxes.flatMap(({ name }) =>

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { newDriver } from '../../schemas/entities.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
+import type { Driver } from '../../schemas/types.generated.js';
 import { BadHeartbeat, parseHeartbeat } from '../heartbeats/parse.js';
 import { type EntityChange, Session } from './session.js';
 
@@ -8,6 +9,7 @@ const replicaId = randomBytes(9).toString('base64url');
 let connections = 0;
 
 const maxUnansweredPings = 2;
+const ticksPerLook = 5;
 
 export class DriverSession extends Session {
   readonly connectionId = `${replicaId}.${connections++}`;
@@ -15,9 +17,15 @@ export class DriverSession extends Session {
   private openOfferId: string | null = null;
   private unansweredPings = 0;
   private hasAnswered = false;
+  /** The driver as last sent, while available. */
+  private shown: Pick<Driver, 'version' | 'problem'> | null = null;
+  private ticks = 0;
+  private quietTicks = 0;
 
   override tick(nowMs: number): void {
     super.tick(nowMs);
+    this.quietTicks++;
+    if (++this.ticks % ticksPerLook === 0) this.lookForProblem();
     if (this.openOfferId === null || !this.isOpen) return;
     if (this.unansweredPings >= maxUnansweredPings) return this.close('unresponsive');
     // The task knows only the latest connection, and that may be one to another replica which has since closed.
@@ -46,6 +54,7 @@ export class DriverSession extends Session {
   protected handle(message: Record<string, unknown>, nowMs: number): void {
     if (message.type !== 'heartbeat') return this.sendError('invalid-request', 'type must be "heartbeat".');
     const heartbeat = parseHeartbeat(message, this.caller.id, 'type');
+    if (!(heartbeat instanceof BadHeartbeat)) this.quietTicks = 0;
     if (heartbeat instanceof BadHeartbeat) {
       this.services.metrics.heartbeatsRejected.inc({ reason: heartbeat.reason });
       this.sendError('invalid-request', heartbeat.detail);
@@ -56,6 +65,10 @@ export class DriverSession extends Session {
 
   protected override deliver(change: EntityChange): void {
     super.deliver(change);
+    if (change.type === 'driver') {
+      const { status, version, problem } = change.entity;
+      this.shown = status === 'available' ? { version, problem } : null;
+    }
     if (change.type !== 'offer') return;
     const { id, status } = change.entity;
     if (status === 'offered') {
@@ -68,5 +81,19 @@ export class DriverSession extends Session {
     super.ponged();
     this.unansweredPings = 0;
     this.hasAnswered = this.openOfferId !== null;
+  }
+
+  /** No event tells when a position comes or goes stale. A driver with no problem who keeps reporting costs no read. */
+  private lookForProblem(): void {
+    const { shown } = this;
+    if (!shown || (shown.problem === null && this.quietTicks < 2 * ticksPerLook)) return;
+    this.services.reads.driver(this.caller.id).then(
+      (driver) => {
+        const isNews =
+          this.shown === shown && driver?.version === shown.version && driver.problem !== shown.problem;
+        if (isNews) this.deliver({ type: 'driver', entity: driver });
+      },
+      () => undefined,
+    );
   }
 }

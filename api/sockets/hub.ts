@@ -5,6 +5,7 @@ import { positionOf } from '../../state/views/live/projection.js';
 import { steadyMs } from '../../streams/clock/machine.js';
 import { errorText } from '../../streams/dead-letters.js';
 import type { LogRecord, NewRecord } from '../../streams/log/log.js';
+import { type Role, roles } from '../auth/tokens.js';
 import type { ReaderAccess } from '../log/follower.js';
 import type { ApiMetrics } from '../metrics.js';
 import type { Limits } from '../options.js';
@@ -21,11 +22,10 @@ export class Hub implements SessionHost {
   readonly sessions = new Set<Session>();
   /** Once true, a socket that closes was asked to, and its driver's offer keeps its time. */
   isDraining = false;
-  private readonly byRole = {
-    rider: new Groups<Session>(),
-    driver: new Groups<Session>(),
-    operator: new Groups<Session>(),
-  };
+  private readonly byRole = Object.fromEntries(roles.map((role) => [role, new Groups<Session>()])) as Record<
+    Role,
+    Groups<Session>
+  >;
   private readonly ridersByDriver = new Groups<CarWatcher>();
   private readonly operators = new Set<OperatorSession>();
   private readonly moves = new Map<string, Move>();
@@ -66,7 +66,7 @@ export class Hub implements SessionHost {
     this.lostAtMs.set(`${role}:${id}`, steadyMs());
     if (session instanceof OperatorSession) this.operators.delete(session);
     if (session instanceof RiderSession) {
-      for (const driverId of session.driverByRide.values()) this.unwatchCar(driverId, session);
+      for (const driverId of session.driverIds) this.unwatchCar(driverId, session);
     }
     if (session instanceof DriverSession && !this.isDraining) {
       const remaining = this.byRole.driver.of(id).at(-1);
@@ -103,10 +103,11 @@ export class Hub implements SessionHost {
     this.moves.clear();
   }
 
-  /** A driver who loses a ride hears that, and nothing after it. */
+  /** A driver who loses a ride or its reservation hears that, and nothing after it. */
   rideChanged({ ride, releasedDriverId }: RideEvent): void {
     const { rider, driver } = this.byRole;
-    const audience = [...rider.of(ride.riderId), ...driver.of(ride.driverId ?? releasedDriverId)];
+    const drivers = [ride.driverId ?? ride.reservedDriverId, releasedDriverId].flatMap((id) => driver.of(id));
+    const audience = [...rider.of(ride.riderId), ...drivers];
     this.publish({ type: 'ride', entity: ride }, audience);
   }
 

@@ -1,19 +1,26 @@
 import { hasEnded } from '../../schemas/entities.js';
-import { positionJson } from '../../schemas/presentation.js';
+import { marketById } from '../../schemas/settings.js';
 import type { DriverPosition, Ride } from '../../schemas/types.generated.js';
+import { sightingOf } from '../reads/sighting.js';
 import { type EntityChange, Session } from './session.js';
 
 export class RiderSession extends Session {
-  /** The driver of each ride that has one now. */
-  readonly driverByRide = new Map<string, string>();
+  /** By id, the rides that have a driver now. */
+  private readonly assigned = new Map<string, Ride>();
   private lastPosition: { readonly rideId: string; readonly at: number } | null = null;
+
+  get driverIds(): string[] {
+    return [...this.assigned.values()].flatMap(({ driverId }) => driverId ?? []);
+  }
 
   /** A rider sees a car only while it is on their own ride. */
   showCar(rideId: string | null, driverId: string, position: DriverPosition): void {
-    if (rideId === null || this.driverByRide.get(rideId) !== driverId) return;
+    const ride = this.assigned.get(rideId ?? '');
+    if (rideId === null || ride?.driverId !== driverId) return;
     if (this.lastPosition?.rideId === rideId && position.at < this.lastPosition.at) return;
     this.lastPosition = { rideId, at: position.at };
-    this.send({ type: 'position', rideId, position: positionJson(position) });
+    const { matching } = marketById(this.services.markets.settings, ride.marketId);
+    this.send({ type: 'position', rideId, ...sightingOf(ride, position, matching) });
   }
 
   protected async currentState(): Promise<EntityChange[]> {
@@ -32,13 +39,13 @@ export class RiderSession extends Session {
 
   private follow(ride: Ride): void {
     const { hub, reads } = this.services;
-    const before = this.driverByRide.get(ride.id) ?? null;
+    const before = this.assigned.get(ride.id)?.driverId ?? null;
     const driverId = hasEnded(ride) ? null : ride.driverId;
+    if (driverId === null) this.assigned.delete(ride.id);
+    else this.assigned.set(ride.id, ride);
     if (driverId === before) return;
-    this.driverByRide.delete(ride.id);
-    if (before !== null && ![...this.driverByRide.values()].includes(before)) hub.unwatchCar(before, this);
+    if (before !== null && !this.driverIds.includes(before)) hub.unwatchCar(before, this);
     if (driverId === null) return;
-    this.driverByRide.set(ride.id, driverId);
     hub.watchCar(driverId, this);
     // The car appears at once, and not at its next heartbeat, unless the view is down.
     reads.driver(driverId).then(

@@ -1,10 +1,11 @@
 import type { RawData, WebSocket } from 'ws';
-import { driverJson, offerJson, rideJson } from '../../schemas/presentation.js';
+import { driverJson, offerJson } from '../../schemas/presentation.js';
 import type { Driver, DriverPosition, Offer, Ride } from '../../schemas/types.generated.js';
 import { steadyMs } from '../../streams/clock/machine.js';
 import { errorText } from '../../streams/dead-letters.js';
 import type { Caller } from '../auth/verifier.js';
 import type { HeartbeatBuffer } from '../heartbeats/buffer.js';
+import { rideJsonFor } from '../http/ride-answer.js';
 import { TokenBucket } from '../limits/token-bucket.js';
 import type { ReaderAccess } from '../log/follower.js';
 import type { ApiMetrics } from '../metrics.js';
@@ -62,8 +63,8 @@ export interface SessionServices {
 const idleTicksBeforePing = 30;
 const maxHeldChanges = 10_000;
 
-function messageFor({ type, entity }: EntityChange, nowMs: number): object {
-  if (type === 'ride') return { type, ride: rideJson(entity) };
+function messageFor({ type, entity }: EntityChange, caller: Caller, nowMs: number): object {
+  if (type === 'ride') return { type, ride: rideJsonFor(caller, entity) };
   if (type === 'offer') return { type, offer: offerJson(entity, nowMs) };
   return { type, driver: driverJson(entity, nowMs) };
 }
@@ -159,7 +160,7 @@ export abstract class Session {
   }
 
   protected deliver(change: EntityChange): void {
-    this.send(messageFor(change, this.services.now()));
+    this.send(messageFor(change, this.caller, this.services.now()));
   }
 
   protected ponged(): void {

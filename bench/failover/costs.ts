@@ -2,8 +2,8 @@
 // docs/cluster.md. Needs Linux, and the servers of `npm run services -- up`.
 import { randomUUID } from 'node:crypto';
 import type { WebSocket } from 'ws';
+import type { Point } from '../../geo/distance.js';
 import { topics } from '../../schemas/topics.js';
-import type { Point } from '../../schemas/types.generated.js';
 import { Deployment } from '../../test/cluster/deployment.js';
 import { type Body, Caller, until } from '../../test/storm/caller.js';
 import { recordsOf, withLogAt } from '../../test/storm/evidence.js';

@@ -42,6 +42,7 @@ export async function startShifts(access: Access, driverIds: readonly string[]):
       status: 'available',
       vehicle: null,
       afterRide: false,
+      key: null,
       reason: null,
     }));
     await log.append(commands.map((command) => codec.record(topics.driversInbox, command, partitions)));

@@ -1,6 +1,6 @@
 import { cellCenter, surgeCellOf } from '../../geo/cells.js';
+import type { Point } from '../../geo/distance.js';
 import type { Random } from '../../replay/simulator/random.js';
-import type { Point } from '../../schemas/types.generated.js';
 
 export const stadium = cellCenter(surgeCellOf({ lat: 40.75, lng: -73.98 }));
 export const town = { lat: 47.6, lng: -122.33 };

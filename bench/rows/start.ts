@@ -140,7 +140,14 @@ class SteppedDeployment {
   }
 
   private async cancel(task: Task, rideIds: readonly string[]): Promise<void> {
-    const cancel = { type: 'CancelRide', reply: null, actor: operator, reason: null } as const;
+    const cancel = {
+      type: 'CancelRide',
+      reply: null,
+      actor: operator,
+      reason: null,
+      key: null,
+      ifVersion: null,
+    } as const;
     await this.send(rideIds.map((rideId): CancelRide => ({ ...cancel, rideId })));
     await this.drain(task);
   }

@@ -4,6 +4,8 @@ import { addConfigFlags, type ConfigFlags } from '../config/flags.js';
 import { loadConfig } from '../config/load.js';
 import { printText } from '../output.js';
 import { backUp, restoreBackup } from '../storage/backup.js';
+import { withStorage } from '../storage/storage.js';
+import { dueBookingLines } from './due-bookings.js';
 
 async function embeddedDataDir(flags: ConfigFlags): Promise<string> {
   const { kafka, dataDir } = await loadConfig(flags);
@@ -32,5 +34,9 @@ export function addBackupCommands(program: Command): void {
       const dataDir = await embeddedDataDir(flags);
       const { takenAt } = await restoreBackup(flags.from, dataDir);
       printText(`Restored the backup of ${takenAt}. Start it with: hailstream serve --data-dir ${dataDir}`);
+      const due = await withStorage(await loadConfig(flags), (storage) =>
+        dueBookingLines(storage, Date.now()),
+      );
+      for (const line of due) printText(line);
     });
 }

@@ -3,11 +3,12 @@ import type { HeartbeatEvent } from '../../schemas/types.generated.js';
 import type { HistoryEvent, HistoryView, LiveEvent, LiveView } from '../../state/views/views.js';
 import type { Clock } from '../../streams/clock/clock.js';
 import { steadyMs } from '../../streams/clock/machine.js';
-import type { Position } from '../../streams/log/log.js';
+import type { Log, Position } from '../../streams/log/log.js';
 import type { Logger } from '../../streams/logger.js';
-import { positionsAt } from '../../streams/reading.js';
+import { partitionsOf, positionsAt } from '../../streams/reading.js';
 import type { Sink, SinkOptions } from '../../streams/sink.js';
 import type { Storage } from '../storage/storage.js';
+import { driversIn, unfinishedRidesIn } from '../storage/task-records.js';
 import { startProjection } from './projection.js';
 
 export interface Views {
@@ -18,6 +19,21 @@ export interface Views {
 /** Positions older than this are of no use, so a refill leaves them out. */
 const usefulPositionMs = 300_000;
 const fillCheckMs = 1000;
+
+const storedStates = [
+  { topic: topics.rideEvents.name, read: unfinishedRidesIn },
+  { topic: topics.driverEvents.name, read: driversIn },
+];
+
+/** Gives the view what retention has taken from the topics: a booking made long ago, a driver who is suspended. */
+async function recallDropped(log: Log, live: LiveView, lost: readonly Position[]): Promise<void> {
+  for (const { topic, read } of storedStates) {
+    const own = lost.filter((position) => position.topic === topic);
+    const starts = own.length > 0 ? await positionsAt(log, await partitionsOf(log, [topic]), 'start') : [];
+    if (starts.every(({ offset }) => offset === 0)) continue;
+    for (const { partition } of own) await live.apply(await read(log, partition));
+  }
+}
 
 /** Reads again whichever partitions the live view has lost, as after a flush of Redis or an embedded start. */
 function refiller(
@@ -37,6 +53,7 @@ function refiller(
     const filled = isIntact ? null : await Promise.all(names.map((name) => live.isFilled(name)));
     const lost = positions.filter((_, at) => filled?.[at] === false);
     const rewound = await positionsAt(log, lost, from());
+    await recallDropped(log, live, lost);
     // Saved before the marks, or a crash in between would leave the view marked and empty.
     if (rewound.length > 0) await log.savePositions(group, rewound);
     await Promise.all(lost.map((position) => live.markFilled(nameOf(position))));

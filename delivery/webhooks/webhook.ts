@@ -1,11 +1,11 @@
 import { createHmac } from 'node:crypto';
 import { InputError } from '../../schemas/input-error.js';
-import { isoTime, offerJson, rideJson } from '../../schemas/presentation.js';
 import { topics } from '../../schemas/topics.js';
 import type { Logger } from '../../streams/logger.js';
 import { httpUrl, type Tuning, type WebhookConfig } from '../config.js';
 import type { DeliveryEvent, Destination, AttemptResult } from '../destination.js';
 import { type DestinationAnswer, Endpoint, failedAnswer, failedCall } from '../http.js';
+import { listedOnlyTypes, messageBody, messageId, typesOf } from './messages.js';
 
 const advisedKeyBytes = 24;
 /** Request Timeout, Too Early and Too Many Requests: the 4xx answers that invite another try. */
@@ -17,20 +17,6 @@ function keyOf(secret: string, subject: string): Buffer {
   throw new InputError(
     `${subject} must be whsec_ and then base64. To make one: echo "whsec_$(openssl rand -base64 32)"`,
   );
-}
-
-function typeOf(event: DeliveryEvent): string {
-  return event.type === 'RideEvent' ? `ride.${event.ride.status}` : `offer.${event.offer.status}`;
-}
-
-/** A full stop separates the signed parts, so some verifiers refuse an id that holds one. */
-function idOf(event: DeliveryEvent): string {
-  return event.id.replaceAll('.', '_');
-}
-
-function bodyOf(event: DeliveryEvent, nowMs: number): string {
-  const data = event.type === 'RideEvent' ? rideJson(event.ride) : offerJson(event.offer, nowMs);
-  return JSON.stringify({ id: idOf(event), type: typeOf(event), timestamp: isoTime(event.at), data });
 }
 
 function verdictOn(answer: DestinationAnswer): AttemptResult {
@@ -52,29 +38,43 @@ export function webhookDestination(config: WebhookConfig, tuning: Tuning, logger
     logger.warn({ destination: name }, `a webhook secret is shorter than ${advisedKeyBytes} bytes`);
   }
   const isWanted = (type: string): boolean =>
-    events.some(
-      (wanted) => wanted === type || (wanted.endsWith('*') && type.startsWith(wanted.slice(0, -1))),
-    );
+    events.includes(type) || (!listedOnlyTypes.includes(type) && events.includes(type.replace(/\..*/, '.*')));
+  const wantsDrivers = events.some((type) => type.startsWith('driver.'));
+
+  function post(event: DeliveryEvent, type: string, deadline: AbortSignal): Promise<AttemptResult> {
+    // Signed at each attempt, because receivers refuse an old timestamp.
+    const nowMs = Date.now();
+    const [id, body, timestamp] = [
+      messageId(event, type),
+      messageBody(event, type, nowMs),
+      String(Math.floor(nowMs / 1000)),
+    ];
+    const sign = (key: Buffer): string =>
+      `v1,${createHmac('sha256', key).update(`${id}.${timestamp}.${body}`).digest('base64')}`;
+    const headers = {
+      'content-type': 'application/json',
+      'webhook-id': id,
+      'webhook-timestamp': timestamp,
+      'webhook-signature': keys.map(sign).join(' '),
+    };
+    return endpoint.post(headers, body, deadline).then(verdictOn, (error) => failedCall(error, deadline));
+  }
 
   return {
     name,
     tuning,
     startFrom,
-    sources: [topics.rideEvents, topics.dispatchEvents],
-    select: async (candidates) => candidates.filter((event) => isWanted(typeOf(event))),
-    send(event, deadline) {
-      // Signed at each attempt, because receivers refuse an old timestamp.
-      const nowMs = Date.now();
-      const [id, body, timestamp] = [idOf(event), bodyOf(event, nowMs), String(Math.floor(nowMs / 1000))];
-      const sign = (key: Buffer): string =>
-        `v1,${createHmac('sha256', key).update(`${id}.${timestamp}.${body}`).digest('base64')}`;
-      const headers = {
-        'content-type': 'application/json',
-        'webhook-id': id,
-        'webhook-timestamp': timestamp,
-        'webhook-signature': keys.map(sign).join(' '),
-      };
-      return endpoint.post(headers, body, deadline).then(verdictOn, (error) => failedCall(error, deadline));
+    sources: [topics.rideEvents, topics.dispatchEvents, ...(wantsDrivers ? [topics.driverEvents] : [])],
+    select: async (candidates) => candidates.filter((event) => typesOf(event).some(isWanted)),
+    // An event's messages are one job, so a retry may repeat one that has arrived.
+    async send(event, deadline) {
+      let result: AttemptResult = { kind: 'skipped' };
+      for (const type of typesOf(event).filter(isWanted)) {
+        const latest = await post(event, type, deadline);
+        if (latest.kind === 'failed') return latest;
+        if (result.kind !== 'refused') result = latest;
+      }
+      return result;
     },
     close: () => endpoint.close(),
   };

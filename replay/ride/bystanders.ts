@@ -28,8 +28,8 @@ export function stateAfter(
       position: position ?? before?.position ?? null,
     };
   }
-  const { status, filtered, seenAt } = event;
-  const position = filtered && { lat: filtered.lat, lng: filtered.lng, at: seenAt ?? event.at };
+  const { status, filtered, seenAt, heading } = event;
+  const position = filtered && { lat: filtered.lat, lng: filtered.lng, at: seenAt ?? event.at, heading };
   return {
     status,
     rideId: event.rideId ?? (status === 'offered' ? (before?.rideId ?? null) : null),

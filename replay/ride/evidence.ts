@@ -61,7 +61,8 @@ async function eventsOf(recording: Recording, ride: Avro.Ride): Promise<Decoded<
     fromMs: ride.requestedAt - clockSlackMs,
   })) {
     events.push(event);
-    if (hasEnded(event.message.ride)) break;
+    // A fare may be corrected after the end.
+    if (hasEnded(event.message.ride) && event.message.ride.version >= ride.version) break;
   }
   return events;
 }

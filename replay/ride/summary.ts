@@ -1,7 +1,7 @@
 import { hasEnded, type RideStatus } from '../../schemas/entities.js';
 import { isoTime } from '../../schemas/presentation.js';
 import type { Offer, Ride } from '../../schemas/types.generated.js';
-import { counted, distance, duration } from '../text.js';
+import { counted, distance, duration, printable } from '../text.js';
 import { approachSentences, totalMs, type WaitPart, waitParts } from './approach-text.js';
 import { chooserOf } from './assignment.js';
 import type { Evidence } from './evidence.js';
@@ -17,8 +17,13 @@ const phaseNames: Partial<Record<RideStatus, Phase['name']>> = {
 };
 
 export function phasesOf({ events }: Evidence): Phase[] {
-  return events.flatMap(({ message: { at, ride } }, index) => {
-    const [name, next] = [phaseNames[ride.status], events[index + 1]];
+  // An alert or a change of details begins no phase.
+  const steps = events.filter(
+    ({ message: { ride, cause } }, index) =>
+      cause === 'reassigned' || ride.status !== events[index - 1]?.message.ride.status,
+  );
+  return steps.flatMap(({ message: { at, ride } }, index) => {
+    const [name, next] = [phaseNames[ride.status], steps[index + 1]];
     return name && next ? { name, from: isoTime(at), ms: next.message.at - at } : [];
   });
 }
@@ -104,6 +109,19 @@ function deskSentence({ offers }: Evidence, assignment: Assignment | null): stri
   return [`The desk chose ${driverId}, who ${sequels[status]}.`];
 }
 
+function jobSentence({ pickup, stops, dropoff, priority, note }: Ride): string[] {
+  const quoted = (text: string): string => `"${printable(text)}"`;
+  const via = stops.map(({ label }, at) => (label ? quoted(label) : `stop ${at + 1}`));
+  const parts = [
+    pickup?.label && `from ${quoted(pickup.label)}`,
+    via.length > 0 && `by ${via.join(', ')}`,
+    dropoff?.label && `to ${quoted(dropoff.label)}`,
+    priority && 'with priority',
+    note && `with the note ${quoted(note)}`,
+  ].filter((part) => typeof part === 'string' && part !== '');
+  return parts.length > 0 ? [`The job was ${parts.join(', ')}.`] : [];
+}
+
 export function summaryOf(
   evidence: Evidence,
   {
@@ -121,5 +139,6 @@ export function summaryOf(
     ...deskSentence(evidence, assignment),
     ...(assignment ? assignmentSentences(assignment, rounds) : lastRoundSentence(ride, rounds)),
     ...approaches.flatMap(approachSentences),
+    ...jobSentence(ride),
   ];
 }

@@ -53,9 +53,9 @@ function transitions(
   { events, inputs }: Evidence,
   { demands }: Matching,
   approaches: readonly Approach[],
-): Caused[] {
+): (Caused | Happening)[] {
   let attempt = 0;
-  return events.map(({ record, message }) => {
+  return events.map(({ record, message }, at) => {
     // A ride's events do not name the attempt. The messages that its task had read or sent by then do.
     const offset = causeOffset(record);
     const read = inputs.filter((input) => input.record.offset <= offset);
@@ -68,7 +68,21 @@ function transitions(
     const where = approach?.arrival ? ` ${arrivalText(approach.driverId, approach.arrival)}` : '';
     const text = rideEventText(message) + where + lagText('rides', message.at, record);
     const step = message.cause === 'matched' ? 'match' : 'transition';
-    return { ...shownBy(record), by: 'rides', kind: `ride.${message.ride.status}`, text, attempt, step };
+    const { status, searchStartedAt } = message.ride;
+    const before = events[at - 1]?.message.ride;
+    // What moves neither the ride nor its search has no place in the protocol, and is put in by its time.
+    if (
+      before?.status === status &&
+      before.searchStartedAt === searchStartedAt &&
+      message.cause !== 'reassigned'
+    )
+      return {
+        ...shownBy(record),
+        by: 'rides',
+        kind: message.cause === 'alerts-changed' ? 'ride.alert' : 'ride.changed',
+        text,
+      };
+    return { ...shownBy(record), by: 'rides', kind: `ride.${status}`, text, attempt, step };
   });
 }
 
@@ -128,7 +142,7 @@ function inboxSteps({ inputs }: Evidence, { rounds }: Matching): Caused[] {
         {
           ...about,
           kind: 'claim',
-          text: `${message.driverId} accepted, and claimed the ride.`,
+          text: `${message.driverId} accepted${message.actor ? `, said ${actorText(message.actor)}` : ''}, and claimed the ride.`,
           step: 'claim',
         },
       ];
@@ -162,7 +176,13 @@ function idleCommands({ events, inputs, letters }: Evidence): Happening[] {
     letters.some(({ topic, offset }) => topic === record.topic && offset === record.offset);
   return inputs.flatMap((input) => {
     const { record, message } = input;
-    if (!('actor' in message) || hadEffect(input)) return [];
+    // An amendment that waits for its price comes again with it.
+    const awaitsPrice =
+      message.type === 'AmendRide' &&
+      !message.repricing &&
+      inputs.some(({ message: later }) => later.type === 'AmendRide' && later.repricing);
+    if (!('actor' in message) || message.type === 'DriverClaimed' || awaitsPrice || hadEffect(input))
+      return [];
     const text = `${message.type} from ${actorText(message.actor)} changed nothing: it was a repeat, or was refused.`;
     return { ...shownBy(record), by: 'rides', kind: 'command', text };
   });
@@ -209,14 +229,16 @@ export function timelineOf(
   matching: Matching,
   approaches: readonly Approach[],
 ): StoryEntry[] {
+  const changes = transitions(evidence, matching, approaches);
   const caused = [
-    ...transitions(evidence, matching, approaches),
+    ...changes.filter((change) => 'step' in change),
     ...matchingSteps(matching),
     ...offerSteps(evidence),
     ...inboxSteps(evidence, matching),
   ].sort((a, b) => a.attempt - b.attempt || steps.indexOf(a.step) - steps.indexOf(b.step));
   const story: (Happening & Partial<Caused>)[] = caused;
   const uncaused = [
+    ...changes.filter((change) => !('step' in change)),
     ...surgeChanges(evidence),
     ...idleCommands(evidence),
     ...deadLetters(evidence),

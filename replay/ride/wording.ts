@@ -114,7 +114,29 @@ export const actorText = ({ role, id }: Actor): string => (id === null ? `the ${
 
 export const because = (reason: string | null): string => (reason === null ? '' : ` (${reason})`);
 
-export function rideEventText({ cause, ride, actor, reason, releasedDriverId }: RideEvent): string {
+/** What follows from a change, and is not part of it. */
+const consequences: readonly string[] = [
+  'status',
+  'alerts',
+  'driverId',
+  'vehicle',
+  'matchedAt',
+  'arrivedAt',
+  'searchStartedAt',
+];
+
+function amendmentText({ ride, changed, releasedDriverId }: RideEvent): string {
+  const names = changed.filter((name) => !consequences.includes(name));
+  const price =
+    ride.price === null || !names.includes('price') ? '' : `, now ${money(ride.price, ride.currency)}`;
+  const release = releasedDriverId === null ? '' : `. ${releasedDriverId} was released`;
+  return `${names.join(', ')}${price}${release}`;
+}
+
+export function rideEventText(event: RideEvent): string {
+  const { cause, ride, actor, reason, releasedDriverId, changed } = event;
+  const sequel = ride.status === 'scheduled' ? 'it is booked again' : 'the search began again';
+  const alerts = ride.alerts.length > 0 ? `Alerts: ${ride.alerts.join(', ')}` : 'No alert is left';
   const who = actorText(actor);
   const amount = (minor: number | null, word: string): string =>
     minor === null ? '' : ` ${word} ${money(minor, ride.currency)}`;
@@ -130,12 +152,21 @@ export function rideEventText({ cause, ride, actor, reason, releasedDriverId }: 
     started: `The ride began, said ${who}`,
     completed: `Completed by ${who}${amount(ride.fare, 'for')}`,
     cancelled: `Cancelled by ${who}`,
-    'driver-cancelled': `Given up by ${who}, and the search began again`,
+    'driver-cancelled': `Given up by ${who}, and ${sequel}`,
     reassigned: `Reassigned by ${who}${releasedDriverId === null ? '' : `, away from ${releasedDriverId}`}`,
     'search-timed-out': 'The search ran out of time with no driver',
     'no-show': `The rider did not show, said ${who}`,
+    amended: `Changed by ${who}: ${amendmentText(event)}`,
+    reserved: `Reserved for ${ride.reservedDriverId} by ${who}`,
+    'reservation-lifted': `The reservation${releasedDriverId === null ? '' : ` for ${releasedDriverId}`} was lifted by ${who}`,
+    'assignment-failed': `The early assignment failed, and ${sequel}`,
+    'driver-silent': `Taken from ${releasedDriverId}, whose car was silent, and ${sequel}`,
+    'alerts-changed': alerts,
+    'vehicle-changed': `${ride.driverId} changed to a car of the class ${ride.vehicle?.class}`,
+    'fare-corrected': `The fare was set by ${who}${amount(ride.fare, 'to')}`,
   };
-  return `${texts[cause]}${because(reason)}.`;
+  const newAlerts = cause !== 'alerts-changed' && changed.includes('alerts') ? ` ${alerts}.` : '';
+  return `${texts[cause]}${because(reason)}.${newAlerts}`;
 }
 
 export function offerEventText(event: OfferEvent): string {

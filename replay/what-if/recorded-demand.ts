@@ -59,7 +59,7 @@ class DemandReader {
       const isFirst = ride.version === 1 && ride.requestedAt >= fromMs && ride.requestedAt < toMs;
       if (isFirst && cause === 'hailed') this.sums.hails++;
       else if (isFirst) ids.add(ride.id);
-      if (!ids.has(ride.id)) continue;
+      if (!ids.has(ride.id) || cause === 'fare-corrected') continue;
       lastMs = record.timeMs;
       if (cause === 'matched') this.sums.matches++;
       if (cause === 'driver-cancelled') this.sums.driverCancels++;
@@ -114,6 +114,7 @@ class DemandReader {
       vehicleClass,
       seats,
       features,
+      priority: ride.priority,
       pickupAtMs: pickupAt,
       durationSeconds,
     };

@@ -1,4 +1,5 @@
 import type { Point } from '../../geo/distance.js';
+import { defaultVehicle } from '../../schemas/entities.js';
 import type { DriverJson } from '../../schemas/presentation.js';
 import { topics } from '../../schemas/topics.js';
 import type { Driver } from '../../schemas/types.generated.js';
@@ -64,7 +65,7 @@ export async function readShifts(
     duty.draft.endMs = atMs;
     onDuty.delete(id);
   }
-  for (const driver of atStart) see(driver, fromMs);
+  for (const driver of atStart) see({ ...driver, vehicle: { ...defaultVehicle, ...driver.vehicle } }, fromMs);
   for await (const { message } of readTopic(recording, topics.driverEvents, {
     fromMs,
     toMs: toMs + aftermathMs,

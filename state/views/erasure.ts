@@ -15,8 +15,13 @@ function isErased(markers: Markers, role: string, id: string | null, beganAtMs: 
   return id !== null && beganAtMs <= (markers.get(`${role}:${id}`) ?? -Infinity);
 }
 
-export function peopleOfRide({ riderId, driverId }: Ride): Person[] {
-  return [...named('rider', riderId), ...named('driver', driverId)];
+/** A ride never has both a driver and a reserved one. */
+export function driverOfRide({ driverId, reservedDriverId }: Ride): string | null {
+  return driverId ?? reservedDriverId;
+}
+
+export function peopleOfRide(ride: Ride): Person[] {
+  return [...named('rider', ride.riderId), ...named('driver', driverOfRide(ride))];
 }
 
 /** Everyone whom the event names, once for each time that it does. */
@@ -37,7 +42,7 @@ function named(role: Person['role'], id: string | null): Person[] {
 /** Removes what is personal to erased people. An untouched ride is returned as it is. */
 export function eraseFromRide(ride: Ride, markers: Markers): Ride {
   const riderGoes = isErased(markers, 'rider', ride.riderId, ride.requestedAt);
-  const driverGoes = isErased(markers, 'driver', ride.driverId, ride.matchedAt ?? ride.requestedAt);
+  const driverGoes = isErased(markers, 'driver', driverOfRide(ride), ride.matchedAt ?? ride.requestedAt);
   const rest = riderGoes ? rideWithout(ride, 'rider') : ride;
   return driverGoes ? rideWithout(rest, 'driver') : rest;
 }

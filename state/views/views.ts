@@ -1,5 +1,6 @@
 // The two view ports. Events may arrive twice, and out of order across topics: the highest version
 // wins. Every call rejects quickly while its store is down, and a miss is null.
+import type { Point } from '../../geo/distance.js';
 import type { RideStatus } from '../../schemas/entities.js';
 import type {
   Driver,
@@ -7,7 +8,6 @@ import type {
   Erasure,
   HeartbeatEvent,
   OfferEvent,
-  Point,
   Ride,
   RideEvent,
   SurgeEvent,
@@ -38,12 +38,14 @@ export interface LiveView {
   driver(id: string): Promise<Driver | null>;
   /** Drivers of any status, nearest first. */
   driversNear(query: NearbyQuery): Promise<Driver[]>;
+  /** Everyone whom it knows, in the order of their ids as JavaScript compares them. */
+  drivers(afterId: string, limit: number): Promise<Driver[]>;
   /** Unfinished rides, and those that ended within the last hour. */
   ride(id: string): Promise<Ride | null>;
   /** The person's unfinished rides, and the last one ended if it is still held. */
   ridesOf(person: Person): Promise<Ride[]>;
   /** Everyone's unfinished rides, in no order. */
-  openRides(limit: number): Promise<Ride[]>;
+  openRides(limit: number, alertedOnly?: boolean): Promise<Ride[]>;
   /** The latest event of each of these resolution-7 cells that has one, even if expired. */
   surge(cells: readonly string[]): Promise<SurgeEvent[]>;
   /** Whether `markFilled` was called with this name since the view last lost its contents. */
@@ -52,11 +54,16 @@ export interface LiveView {
   close(): Promise<void>;
 }
 
+export const timeFields = ['requestedAt', 'pickupAt', 'endedAt'] as const;
+export type TimeField = (typeof timeFields)[number];
+
 export interface RideQuery {
   readonly riderId?: string;
   readonly driverId?: string;
   readonly status?: RideStatus;
-  /** Bounds on `requestedAt`: `fromMs` is included and `toMs` is not. */
+  /** By default `requestedAt`. A ride without this time is left out. */
+  readonly timeField?: TimeField;
+  /** Bounds on that time: `fromMs` is included and `toMs` is not. */
   readonly fromMs?: number;
   readonly toMs?: number;
   readonly limit: number;
@@ -65,7 +72,7 @@ export interface RideQuery {
 }
 
 export interface RidePage {
-  /** Newest request first. A page of a sparse filter may be short and still have a next one. */
+  /** Latest time first. A page of a sparse filter may be short and still have a next one. */
   readonly items: readonly Ride[];
   readonly nextCursor: string | null;
 }
@@ -74,7 +81,7 @@ export interface RidePage {
 export interface HistoryView {
   apply(events: readonly HistoryEvent[]): Promise<void>;
   ride(id: string): Promise<Ride | null>;
-  /** A ride belongs only to its present driver, not to one who gave it up. */
+  /** A ride belongs to its present or reserved driver, not to one who gave it up. */
   rides(query: RideQuery): Promise<RidePage>;
   /** Every transition of the ride and of its offers, oldest first. */
   timeline(rideId: string): Promise<(RideEvent | OfferEvent)[]>;

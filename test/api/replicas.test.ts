@@ -135,7 +135,7 @@ test("after a market's pin moves, new calls are redirected and its live ride fin
 
 test('publishers that race each get a version of their own, and the file digest is carried on', async () => {
   const settings = parseSettings(patientRules);
-  const { version } = await publishSettings(server.storage, settings, 'digest');
+  const { version } = await publishSettings(server.storage, settings, { fileDigest: 'digest' });
   const processes = [1, 2, 3].map(() => ({ ...server.storage, log: unreliableLog(server.storage.log).log }));
   const published = await Promise.all(
     [...processes, processes[0]].map((access) => publishSettings(access, settings)),
@@ -143,6 +143,7 @@ test('publishers that race each get a version of their own, and the file digest 
   expect(published.map((each) => each.version - version).sort()).toEqual([1, 2, 3, 4]);
   expect(await readSettings(server.storage)).toEqual({
     version: version + 4,
+    keys: [],
     settings,
     fileDigest: 'digest',
   });

@@ -222,7 +222,7 @@ test('erasure waits for the ride to end, and then leaves only amounts and times'
   for (const path of paths)
     await eventually(async () => expect((await operator.call('DELETE', path)).status).toBe(202));
 
-  const erased = { ...ended, riderId: null, driverId: null, pickup: null, dropoff: null };
+  const erased = { ...ended, riderId: null, driverId: null, vehicle: null, pickup: null, dropoff: null };
   expect((await operator.get(`/v1/requests/${ride.id}`)).body).toEqual(erased);
   expect((await rider.get('/v1/requests')).body.items).toEqual([]);
   await eventually(async () => expect((await operator.get(paths[1])).status).toBe(404));

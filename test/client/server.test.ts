@@ -60,6 +60,7 @@ test('the clients cover every route that the server documents', async () => {
   expect(await driver.accept((await offer).id)).toMatchObject({ id, price, status: 'matched' });
   const expected = ['desk sees ana', 'desk sees matched', 'rider sees the car'];
   await eventually(() => expect([...seen]).toEqual(expect.arrayContaining(expected)));
+  expect(await rider.getPosition(id)).toMatchObject({ position: trip.pickup, etaSeconds: 0 });
   await driver.arrive(id);
   await driver.noShow(id);
   expect((await rider.until(id)).status).toBe('no_show');
@@ -69,6 +70,13 @@ test('the clients cover every route that the server documents', async () => {
   await driver.start(hailed.id);
   expect((await driver.complete(hailed.id, { fare: 1250 })).fare).toBe(1250);
   const booking = await desk.request({ ...trip, riderId: 'bo', pickupAt: new Date(Date.now() + 86_400_000) });
+  expect((await desk.correctFare(hailed.id, 1205, 'mistyped')).fare).toBe(1205);
+  const seenAt = { ifVersion: booking.version };
+  expect((await rider.amend(booking.id, { note: 'Gate 2' }, seenAt)).note).toBe('Gate 2');
+  await expect(desk.reserve(booking.id, 'ana', undefined, seenAt)).rejects.toMatchObject({
+    code: 'version-conflict',
+  });
+  expect((await desk.reserve(booking.id, 'ana')).reservedDriverId).toBe('ana');
   expect((await rider.cancel(booking.id)).status).toBe('cancelled');
   expect((await rider.getRide(id)).id).toBe(id);
   await eventually(async () => expect((await rider.listRides({ from: new Date(0) })).items).toHaveLength(2));
@@ -76,6 +84,8 @@ test('the clients cover every route that the server documents', async () => {
   expect(await desk.listDrivers({ near: trip.pickup })).toMatchObject([{ id: 'ana' }]);
   expect(await desk.listSurge({ near: trip.pickup })).toBeInstanceOf(Array);
   await eventually(() => desk.setDriverStatus('ana', { status: 'offline' }));
+  await desk.setDriverProfile('ana', { suspended: true });
+  expect((await desk.listAllDrivers()).items).toMatchObject([{ id: 'ana', suspended: true }]);
   expect((await desk.getDriver('ana')).status).toBe('offline');
   expect(await desk.followClock()).toEqual({ now: expect.stringMatching(/^\d{4}-.*Z$/) });
   expect(await desk.replaceSettings(await desk.getSettings())).toMatchObject({ offerTtlSeconds: 120 });
@@ -87,6 +97,28 @@ test('the clients cover every route that the server documents', async () => {
     .filter(([path]) => path.startsWith('/v1/') && !/\/(events|heartbeat)$/.test(path))
     .flatMap(([path, methods]) => Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`));
   expect([...called].sort()).toEqual(routes.sort());
+});
+
+test('an assignment whose answer is lost is repeated, and leaves the ride with the driver who has it since', async () => {
+  const pickup = { lat: 51.5, lng: -0.12 };
+  const [first, second] = ['first', 'second'].map((id) =>
+    closing(new Sdk.DriverClient(access('driver', id))),
+  );
+  await Promise.all([first.goOnline(), second.goOnline()]);
+  const other = closing(new Sdk.OperatorClient(access('operator', 'other')));
+  const { id } = await other.request({ pickup, riderId: 'caller' });
+  let isLost = false;
+  const losingOne: typeof fetch = async (url, init) => {
+    const answer = await fetch(url, init);
+    if (isLost) return answer;
+    isLost = true;
+    await other.assign(id, 'second');
+    await second.accept(await eventually(async () => (await second.getDriver()).offer.id));
+    throw new TypeError('The answer was lost.');
+  };
+  const desk = closing(new Sdk.OperatorClient(access('operator', 'desk', { fetch: losingOne })));
+  expect(await desk.assign(id, 'first')).toMatchObject({ status: 'matched', driverId: 'second' });
+  await other.cancel(id);
 });
 
 test('where sockets are blocked, all three follow a ride by polling', async () => {
@@ -105,6 +137,10 @@ test('where sockets are blocked, all three follow a ride by polling', async () =
   await Promise.all([rider.connect(), driver.connect(), desk.connect(), driver.goOnline()]);
   const { id } = await rider.request({ pickup });
   expect((await rider.until(id, 'matched')).driverId).toBe('di');
+  expect(await new Promise((resolve) => rider.on('position', resolve))).toMatchObject({
+    rideId: id,
+    etaSeconds: 0,
+  });
   await desk.cancel(id);
   expect((await driver.until(id)).status).toBe('cancelled');
   expect(await car).toBe('di');

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Point } from '../../schemas/types.generated.js';
+import type { Point } from '../../geo/distance.js';
 import { type Body, Caller, until } from '../storm/caller.js';
 
 export function box(west: number, south: number, east: number, north: number) {

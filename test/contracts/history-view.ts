@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { InputError } from '../../schemas/input-error.js';
 import type { HistoryEvent, HistoryView, RideQuery } from '../../state/views/views.js';
 import { deliveries } from './deliveries.js';
-import { asWrittenBefore, erasure, offerEvent, rideEvent, t0 } from './view-events.js';
+import { asWrittenBefore, details, erasure, noDetails, offerEvent, rideEvent, t0 } from './view-events.js';
 
 const dayMs = 86_400_000;
 let cases = 0;
@@ -149,6 +149,60 @@ export function historyViewContract(name: string, theView: () => HistoryView) {
           expect(pages).toHaveLength(Math.max(1, Math.ceil(expected.length / limit)));
         }
       }
+    });
+
+    test.each(['pickupAt', 'endedAt'] as const)(
+      'rides are listed by %s, at their last such time',
+      async (timeField) => {
+        const view = theView();
+        const [riderId, driverId] = [`${timeField}-rider`, `${timeField}-driver`];
+        // Bookings lie ahead, and other tests' rides end about now.
+        const baseMs = t0 + (timeField === 'pickupAt' ? 20 : -200) * dayMs;
+        const ride = (n: number, version: number, atMs: number | null) =>
+          rideEvent(`4-${timeField}${n}`, version, {
+            riderId,
+            driverId,
+            requestedAt: t0 - 201 * dayMs - n,
+            [timeField]: atMs,
+          });
+        await view.apply([
+          ...Array.from({ length: 12 }, (_, n) => ride(n, 2, baseMs + n * 7 * dayMs)),
+          ride(3, 1, baseMs + 1),
+          ride(12, 1, baseMs + 2),
+          ride(12, 2, null),
+        ]);
+        const range = { timeField, fromMs: baseMs, toMs: baseMs + 70 * dayMs };
+        const expected = [9, 8, 7, 6, 5, 4, 3, 2, 1, 0].map((n) => `4-${timeField}${n}`);
+        for (const filter of [{}, { riderId }, { driverId }, { status: 'searching' } as const])
+          expect((await allPages(view, { ...range, ...filter, limit: 4 })).flat()).toEqual(expected);
+
+        await view.apply([erasure('rider', riderId, t0)]);
+        expect(await allPages(view, { ...range, riderId, limit: 4 })).toEqual([[]]);
+        expect((await allPages(view, { ...range, limit: 99 })).flat()).toEqual(expected);
+      },
+    );
+
+    test('an offer shows the details that its ride had then, and an erasure takes them all', async () => {
+      const view = theView();
+      const amended = rideEvent(
+        '5-amended',
+        2,
+        { riderId: 'mover', ...details },
+        { at: t0 + 2, cause: 'amended' },
+      );
+      await view.apply([
+        rideEvent('5-amended', 1, { riderId: 'mover' }),
+        offerEvent('5-amended', 1, { offeredAt: t0 + 1 }),
+        amended,
+        offerEvent('5-amended', 1, { attempt: 2, offeredAt: t0 + 2 }),
+      ]);
+      const notes = (await view.timeline('5-amended')).flatMap((event) =>
+        'offer' in event ? [event.offer.note] : [],
+      );
+      expect(notes).toEqual([null, details.note]);
+      await view.apply([erasure('rider', 'mover', t0 + 3)]);
+      expect(await view.ride('5-amended')).toMatchObject(noDetails);
+      expect(JSON.stringify(await view.timeline('5-amended'))).not.toContain('Elm');
     });
 
     test('a cursor that is not from an earlier page of that list is refused by name', async () => {

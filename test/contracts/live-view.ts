@@ -8,9 +8,11 @@ import type { LiveEvent, LiveView } from '../../state/views/views.js';
 import { deliveries } from './deliveries.js';
 import {
   bryantPark,
+  details,
   driverEvent,
   erasure,
   heartbeat,
+  noDetails,
   rideEvent,
   surgeEvent,
   t0,
@@ -58,7 +60,7 @@ export function liveViewContract(name: string, open: (now: () => number) => Live
     test('a driver has the highest version and the latest position', async () => {
       const busy = driverEvent('ana', 10, t0 + 5, {
         status: 'busy',
-        position: { ...timesSquare, at: t0 + 2 },
+        position: { ...timesSquare, at: t0 + 2, heading: null },
       });
       const odd = 'Zoë {1}:*|';
       await inAnyOrder(
@@ -66,17 +68,20 @@ export function liveViewContract(name: string, open: (now: () => number) => Live
           driverEvent('ana', 9, t0 + 5),
           busy,
           heartbeat('ana', t0 + 1, timesSquare),
-          heartbeat('ana', t0 + 2, bryantPark),
+          heartbeat('ana', t0 + 2, bryantPark, 270),
           { ...heartbeat('ana', t0 + 9, timesSquare), filtered: null, seenAt: null },
           heartbeat(odd, t0, timesSquare),
-          driverEvent('cy', 1, t0, { position: { ...bryantPark, at: t0 } }),
+          driverEvent('cy', 1, t0, { position: { ...bryantPark, at: t0, heading: 0 } }),
         ],
         async (view) => {
           expect(await view.driver('ana')).toEqual({
             ...busy.driver,
-            position: { ...bryantPark, at: t0 + 2 },
+            position: { ...bryantPark, at: t0 + 2, heading: 270 },
           });
-          expect(await view.driver(odd)).toEqual({ ...newDriver(odd), position: { ...timesSquare, at: t0 } });
+          expect(await view.driver(odd)).toEqual({
+            ...newDriver(odd),
+            position: { ...timesSquare, at: t0, heading: null },
+          });
           expect(ids(await view.driversNear(around))).toEqual([odd, 'ana', 'cy']);
         },
       );
@@ -98,7 +103,7 @@ export function liveViewContract(name: string, open: (now: () => number) => Live
       await view.driversNear(around);
       const drivers = fleet.map(({ driver }, n) => ({
         ...driver,
-        position: { ...somewhere(), at: t0 + 1 + (n % 3) },
+        position: { ...somewhere(), at: t0 + 1 + (n % 3), heading: null },
       }));
       await view.apply(drivers.map(({ id, position }) => heartbeat(id, position.at, position)));
       for (const radiusMeters of [50, 1000, 5000, 30_000, 30_000_000]) {
@@ -151,6 +156,55 @@ export function liveViewContract(name: string, open: (now: () => number) => Live
       );
     });
 
+    test('the whole fleet comes in pages, with the silent and the offline, and without the erased', async () => {
+      const view = newView();
+      const names = ['Zoë {1}:*|', '王', '🚕', ...Array.from({ length: 250 }, (_, n) => `car${n}`)];
+      await view.apply([
+        ...names.slice(1).map((id, n) => driverEvent(id, 1, t0, { status: n % 2 ? 'offline' : 'available' })),
+        ...names.slice(0, 9).map((id) => heartbeat(id, t0 - 86_400_000, timesSquare)),
+        ...names.slice(100, 220).map((id) => erasure('driver', id, t0 + 1)),
+      ]);
+      const left = names.filter((_, n) => n < 100 || n >= 220).sort();
+      for (const limit of [7, 1000]) {
+        const listed: string[] = [];
+        for (let page; (page = await view.drivers(listed.at(-1) ?? '', limit)).length > 0;) {
+          expect(page).toHaveLength(Math.min(limit, left.length - listed.length));
+          listed.push(...ids(page));
+        }
+        expect(listed).toEqual(left);
+      }
+    });
+
+    test('a ride is among the alerted only while it has an alert', async () => {
+      await inAnyOrder(
+        [
+          rideEvent('0-calm', 1),
+          rideEvent('0-late', 1, { alerts: ['late'] }),
+          rideEvent('0-mended', 1, { alerts: ['uncovered'] }),
+          rideEvent('0-mended', 2, { status: 'matched', driverId: 'ana' }),
+        ],
+        async (view) => expect(ids(await view.openRides(10, true))).toEqual(['0-late']),
+      );
+    });
+
+    test('a booking is listed under the driver for whom it is reserved, until that is lifted or erased', async () => {
+      const reserved = (id: string, reservedDriverId: string) =>
+        rideEvent(id, 2, { status: 'scheduled', reservedDriverId });
+      await inAnyOrder(
+        [
+          reserved('0-kept', 'ana'),
+          reserved('0-lifted', 'ana'),
+          rideEvent('0-lifted', 3, { status: 'scheduled' }, { releasedDriverId: 'ana' }),
+          reserved('0-erased', 'cy'),
+          erasure('driver', 'cy', t0 + 1),
+        ],
+        async (view) => {
+          expect(ids(await view.ridesOf(ana))).toEqual(['0-kept']);
+          expect((await view.ride('0-erased'))?.reservedDriverId).toBeNull();
+        },
+      );
+    });
+
     test('a ride goes an hour after its end and does not come back, and a booking stays', async () => {
       let nowMs = t0;
       const view = newView(() => nowMs);
@@ -178,6 +232,7 @@ export function liveViewContract(name: string, open: (now: () => number) => Live
         status: 'completed',
         driverId: 'ana',
         fare: 950,
+        ...details,
         endedAt: t0 + 5,
       });
       const fresh = rideEvent('0-fresh', 1, { requestedAt: t0 + 11 });
@@ -185,7 +240,7 @@ export function liveViewContract(name: string, open: (now: () => number) => Live
         [rideEvent('0-past', 1), past, erasure('rider', 'bo', t0 + 10), fresh],
         async (view) => {
           expect(await view.ridesOf(ana)).toEqual([
-            { ...past.ride, riderId: null, pickup: null, dropoff: null },
+            { ...past.ride, riderId: null, pickup: null, dropoff: null, ...noDetails },
           ]);
           expect(await view.ridesOf(bo)).toEqual([fresh.ride]);
         },

@@ -1,4 +1,5 @@
-import { newDriver, system } from '../../schemas/entities.js';
+import type { Point } from '../../geo/distance.js';
+import { newDriver, system, unlabelled } from '../../schemas/entities.js';
 import { offeredPart, rideDefaults } from '../../schemas/fields.js';
 import type {
   Driver,
@@ -7,7 +8,6 @@ import type {
   HeartbeatEvent,
   Offer,
   OfferEvent,
-  Point,
   Ride,
   RideEvent,
   SurgeEvent,
@@ -17,6 +17,14 @@ import type {
 export const t0 = Date.now() - 60_000;
 export const timesSquare: Point = { lat: 40.758, lng: -73.9855 };
 export const bryantPark: Point = { lat: 40.7536, lng: -73.9832 };
+
+export const details = {
+  stops: [{ ...bryantPark, label: '5 Elm Street' }],
+  note: 'The side door in Elm Street',
+  passenger: { name: 'Of Elm Street', phone: null },
+  metadata: { account: 'Elm Street Clinic' },
+};
+export const noDetails = { stops: [], note: null, passenger: null, metadata: {} };
 
 export function rideEvent(
   id: string,
@@ -31,8 +39,8 @@ export function rideEvent(
     status: 'searching',
     riderId: 'bo',
     marketId: 'world',
-    pickup: timesSquare,
-    dropoff: bryantPark,
+    pickup: unlabelled(timesSquare),
+    dropoff: unlabelled(bryantPark),
     price: 900,
     currency: 'USD',
     surgeMultiplier: 1.2,
@@ -41,7 +49,13 @@ export function rideEvent(
     ...changes,
   };
   const at = ride.endedAt ?? ride.matchedAt ?? ride.requestedAt;
-  const defaults = { cause: 'requested', actor: system, reason: null, releasedDriverId: null } as const;
+  const defaults = {
+    cause: 'requested',
+    actor: system,
+    reason: null,
+    releasedDriverId: null,
+    changed: [],
+  } as const;
   return { type: 'RideEvent', id: `${id}.${version}`, at, ride, ...defaults, ...rest };
 }
 
@@ -76,10 +90,23 @@ export function driverEvent(
   changes: Partial<Driver> = {},
 ): DriverEvent {
   const driver: Driver = { ...newDriver(id), version, status: 'available', ...changes };
-  return { type: 'DriverEvent', id: `driver.${version}`, at, driver, actor: system, reason: null };
+  return {
+    type: 'DriverEvent',
+    id: `driver.${version}`,
+    at,
+    driver,
+    actor: system,
+    reason: null,
+    previousStatus: null,
+  };
 }
 
-export function heartbeat(driverId: string, at: number, { lat, lng }: Point): HeartbeatEvent {
+export function heartbeat(
+  driverId: string,
+  at: number,
+  { lat, lng }: Point,
+  heading: number | null = null,
+): HeartbeatEvent {
   const raw = { lat, lng, ts: null, speed: null, heading: null, accuracy: null };
   const rest = { verdict: 'accepted', status: 'available', rideId: null } as const;
   return {
@@ -88,7 +115,8 @@ export function heartbeat(driverId: string, at: number, { lat, lng }: Point): He
     at,
     driverId,
     raw,
-    filtered: { lat, lng },
+    filtered: { lat, lng, label: null },
+    heading,
     seenAt: at,
     ...rest,
   };

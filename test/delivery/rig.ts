@@ -11,7 +11,7 @@ import { prepareStorage } from '../../cli/storage/storage.js';
 import type { DeliveryConfig } from '../../delivery/config.js';
 import type { DeliveryEvent } from '../../delivery/destination.js';
 import { type DestinationStatus, statusOf } from '../../delivery/status.js';
-import { topics } from '../../schemas/topics.js';
+import { type TopicDefinition, topics } from '../../schemas/topics.js';
 import type { LogRecord } from '../../streams/log/log.js';
 import { silentLogger } from '../../streams/logger.js';
 import { readMerged } from '../../streams/reading.js';
@@ -20,6 +20,12 @@ import { hookSecret, startReceiver } from './receiver.js';
 
 export const eventually = <T>(check: () => T | Promise<T>) =>
   vi.waitFor(check, { timeout: 90_000, interval: 20 });
+
+const topicOf = {
+  RideEvent: topics.rideEvents,
+  OfferEvent: topics.dispatchEvents,
+  DriverEvent: topics.driverEvents,
+};
 
 export const quickly = {
   retrySeconds: 0.005,
@@ -66,9 +72,7 @@ export async function openRig(place: ConfigFile = {}) {
   const publish = (events: readonly DeliveryEvent[]) =>
     log.append(
       events.map((event) =>
-        event.type === 'RideEvent'
-          ? codec.record(topics.rideEvents, event, partitions)
-          : codec.record(topics.dispatchEvents, event, partitions),
+        codec.record(topicOf[event.type] as TopicDefinition<DeliveryEvent>, event, partitions),
       ),
     );
 

@@ -4,7 +4,7 @@ import { deliveryConfigSchema } from '../../delivery/config.js';
 import { offerJson, rideJson } from '../../schemas/presentation.js';
 import { topics } from '../../schemas/topics.js';
 import { validated } from '../../schemas/validation.js';
-import { offerEvent, rideEvent } from '../contracts/view-events.js';
+import { driverEvent, offerEvent, rideEvent, t0 } from '../contracts/view-events.js';
 import { hookSecret } from './receiver.js';
 import { eventually, idsOf, openRig, quickly, rides, webhook } from './rig.js';
 
@@ -17,6 +17,7 @@ test('the reference library verifies each call, with the old secret and the new'
   await rig.publish([ride, offer]);
   await rig.until('billing', { delivered: 2 });
 
+  const bySystem = { actor: { role: 'system', id: null }, reason: null };
   for (const secret of [hookSecret, newSecret]) {
     const bodies = hook.calls.map(({ body, headers }) => new Webhook(secret).verify(body, headers as never));
     expect(bodies).toEqual(
@@ -26,17 +27,57 @@ test('the reference library verifies each call, with the old secret and the new'
           type: 'ride.completed',
           timestamp: new Date(ride.at).toISOString(),
           data: rideJson(ride.ride),
+          cause: 'requested',
+          changed: [],
+          releasedDriverId: null,
+          ...bySystem,
         },
         {
           id: 'r-offer1_2',
           type: 'offer.accepted',
           timestamp: new Date(offer.at).toISOString(),
           data: offerJson(offer.offer, 0),
+          ...bySystem,
         },
       ]),
     );
   }
   expect(hook.accepted.sort()).toEqual(idsOf([ride, offer]));
+});
+
+test('changes, alerts and drivers reach only a hook that lists them, with who and why', async () => {
+  const [rig, usual, keen] = [await openRig(), await webhook('usual'), await webhook('keen')];
+  const events = ['ride.*', 'ride.changed', 'ride.alert', 'driver.offline'];
+  await rig.start({ webhooks: [usual.config, { ...keen.config, events }] });
+  const why = { actor: { role: 'operator', id: 'desk' }, reason: 'phoned in' } as const;
+  await rig.publish([
+    rideEvent('r', 2, { note: 'Gate 2' }, { cause: 'amended', changed: ['note'], ...why }),
+    rideEvent('r', 3, { alerts: ['late'] }, { cause: 'alerts-changed', changed: ['alerts'] }),
+    rideEvent(
+      'r',
+      4,
+      { status: 'scheduled' },
+      { cause: 'amended', changed: ['pickupAt', 'status', 'alerts'] },
+    ),
+    rideEvent('r', 6, { status: 'completed', fare: 7 }, { cause: 'fare-corrected', changed: ['fare'] }),
+    { ...driverEvent('王.1', 2, t0, { status: 'offline' }), ...why, previousStatus: 'available' },
+    { ...driverEvent('王.1', 3, t0, { status: 'offline' }), previousStatus: 'offline' },
+  ]);
+  await rig.until('usual', { consumed: 4, delivered: 1 });
+  await rig.until('keen', { consumed: 6, delivered: 5 });
+  const bodiesOf = ({ calls }) =>
+    calls.map(({ body, headers }) => new Webhook(hookSecret).verify(body, headers));
+  expect(bodiesOf(usual)).toMatchObject([{ id: 'r_4', type: 'ride.scheduled' }]);
+  const bodies = bodiesOf(keen).sort((a, b) => (a.id < b.id ? -1 : 1));
+  expect(bodies).toMatchObject([
+    { type: 'driver.offline', data: { id: '王.1' }, ...why },
+    { id: 'r_2_changed', type: 'ride.changed', data: { note: 'Gate 2' }, changed: ['note'], ...why },
+    { id: 'r_3_alert', type: 'ride.alert', data: { alerts: ['late'] } },
+    { id: 'r_4', type: 'ride.scheduled' },
+    { id: 'r_4_alert', type: 'ride.alert', data: { alerts: [] } },
+    { id: 'r_4_changed', type: 'ride.changed' },
+    { id: 'r_6_changed', type: 'ride.changed', cause: 'fare-corrected' },
+  ]);
 });
 
 test('a hook gets only the events that it lists, and the rest count as skipped', async () => {

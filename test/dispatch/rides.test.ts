@@ -100,50 +100,6 @@ describe('the life of a ride', () => {
   });
 });
 
-describe('bookings', () => {
-  test('the search starts the lead time before the pickup', () => {
-    const city = testCity();
-    const pickupAt = city.now + 3_600_000;
-    const ride = city.request('rider', bryantPark, { pickupAt });
-    city.advance(2_999_999);
-    expect(city.ride(ride)?.status).toBe('scheduled');
-    city.advance(1);
-    expect(city.ride(ride)).toMatchObject({ status: 'searching', pickupAt });
-  });
-
-  test('a time in the past means now', () => {
-    const city = testCity();
-    const ride = city.request('rider', bryantPark, { pickupAt: city.now - 1 });
-    expect(city.ride(ride)).toMatchObject({ status: 'searching', pickupAt: null });
-  });
-
-  test('one that falls due while the system is down is dispatched once on recovery', async () => {
-    const city = testCity().withDriver('near', timesSquare);
-    const ride = city.request('rider', bryantPark, { pickupAt: city.now + 700_000 });
-    city.pause('rides');
-    city.wait(400);
-    await city.restart('rides');
-    city.resume('rides');
-    expect(city.offers(ride)).toEqual(['near offered']);
-    expect(city.read(topics.rideEvents).map((event) => event.cause)).toEqual(['booked', 'fell-due']);
-  });
-
-  test('one across a daylight-saving change starts at the right instant', () => {
-    const city = testCity({ timeZone: 'America/New_York' }, Date.parse('2026-03-07T23:00:00-05:00'));
-    const ride = city.request('rider', bryantPark, { pickupAt: Date.parse('2026-03-08T03:05:00-04:00') });
-    city.advance(4 * 3_600_000);
-    expect(city.ride(ride)?.searchStartedAt).toBe(Date.parse('2026-03-08T01:55:00-05:00'));
-  });
-
-  test('a cancelled one never searches', () => {
-    const city = testCity();
-    const ride = city.request('rider', bryantPark, { pickupAt: city.now + 3_600_000 });
-    city.cancel(ride);
-    city.advance(3_600_000);
-    expect(city.read(topics.rideEvents).map((event) => event.cause)).toEqual(['booked', 'cancelled']);
-  });
-});
-
 describe("an operator's choice", () => {
   test('releases the earlier driver and offers the ride to the chosen one, however far', () => {
     const { city, ride } = matchedCity();
@@ -170,10 +126,39 @@ describe("an operator's choice", () => {
     expect([city.driver('near').status, city.driver('chosen').status]).toEqual(['available', 'offered']);
   });
 
-  test('of a driver who is not free falls back to the search', () => {
+  test('of a driver who is unknown, suspended or not free is refused, and nothing changes', () => {
     const { city, ride } = matchedCity();
-    city.assign(ride, 'asleep');
+    city.setStatus('asleep', 'offline');
+    city.withDriver('barred', timesSquare).setProfile('barred', { suspended: true });
+    city.hail('far');
+    const before = city.ride(ride);
+    const refusals = ['mistyped', 'asleep', 'barred', 'far'].map((id) => city.assign(ride, id)()?.refusal);
+    expect(refusals).toEqual(
+      ['is not known', 'is offline', 'is suspended', 'has another ride'].map((why) => ({
+        code: 'driver-unavailable',
+        detail: expect.stringContaining(why),
+      })),
+    );
+    expect([city.ride(ride), city.driver('near').rideId]).toEqual([before, ride]);
+  });
+
+  test('of one driver for two rides at once succeeds for one, and the other keeps its car', () => {
+    const { city, ride } = matchedCity();
+    const other = city.request('other', bryantPark);
     city.wait(1);
-    expect(city.offers(ride).at(-1)).toBe('far offered');
+    city.accept('far');
+    city.withDriver('wanted', { lat: 41.2, lng: -73.9 }).pause('rides');
+    const replies = [ride, other].map((id) => city.assign(id, 'wanted'));
+    city.resume('rides');
+    expect(replies.map((reply) => reply()?.refusal?.code)).toEqual([undefined, 'driver-unavailable']);
+    expect([city.lastOffer('wanted')?.rideId, city.ride(other)?.driverId]).toEqual([ride, 'far']);
+  });
+
+  test('that is refused leaves the driver free for the next at once', () => {
+    const { city, ride } = matchedCity();
+    const other = city.request('other', { lat: 41.2, lng: -73.9 });
+    expect(city.assign(ride, 'far', { ifVersion: 1 })()?.refusal?.code).toBe('version-conflict');
+    city.assign(other, 'far');
+    expect(city.lastOffer('far')?.rideId).toBe(other);
   });
 });

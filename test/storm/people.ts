@@ -1,8 +1,8 @@
 // What the riders and drivers of a storm do. They race one another, and themselves.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Point } from '../../geo/distance.js';
 import { hasEnded, type RideStatus } from '../../schemas/entities.js';
-import type { Point } from '../../schemas/types.generated.js';
 import { type Answer, type Call, type Caller, until } from './caller.js';
 
 /** What the server has promised, for the audit. */

@@ -1,5 +1,5 @@
+import type { Point } from '../../geo/distance.js';
 import { Random } from '../../replay/simulator/random.js';
-import type { Point } from '../../schemas/types.generated.js';
 import { Caller, until } from './caller.js';
 import { type Journal, type Person, sendHeartbeats, takeRide, workShift } from './people.js';
 

@@ -1,7 +1,7 @@
 import { cellCenter, cellOf, shardOf, shardsWithin, surgeCellOf } from '../../geo/cells.js';
 import { movePoint, type Point } from '../../geo/distance.js';
 import { Codec } from '../../schemas/codec.js';
-import { defaultVehicle } from '../../schemas/entities.js';
+import { defaultVehicle, unlabelled } from '../../schemas/entities.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import { MemoryRegistry } from '../../schemas/registry/local.js';
 import { parseSettings } from '../../schemas/settings-validation.js';
@@ -40,6 +40,7 @@ export class CellsAlone {
       settingsJson: JSON.stringify(parseSettings(settings)),
       shardResolution,
       fileDigest: null,
+      keys: [],
     });
   }
 
@@ -76,7 +77,9 @@ export class CellsAlone {
       rideId,
       attempt: 1,
       marketId: 'world',
-      pickup,
+      pickup: unlabelled(pickup),
+      precedence: 0,
+      secondChances: [],
       vehicleClass: null,
       seats: 1,
       features: [],

@@ -2,6 +2,7 @@ import { expect, onTestFinished } from 'vitest';
 import type { Point } from '../../geo/distance.js';
 import { Codec } from '../../schemas/codec.js';
 import { newDriver } from '../../schemas/entities.js';
+import { requestedPart, rideDefaults } from '../../schemas/fields.js';
 import { MemoryRegistry } from '../../schemas/registry/local.js';
 import { topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';
@@ -87,8 +88,26 @@ class City extends TestDriver {
     return this.onRide('CancelRide', rideId, actor);
   }
 
-  assign(rideId: string, driverId: string) {
-    return this.onRide('AssignDriver', rideId, operator, { driverId, reason: 'regular customer' });
+  assign(rideId: string, driverId: string, more: Partial<Avro.VetDriver> = {}) {
+    const choice = { rideId, driverId, actor: operator, reserve: false, reason: 'regular customer' };
+    return this.command(topics.driversInbox, { type: 'VetDriver', ...choice, ...more });
+  }
+
+  /** As the API does, with 2000 as the price of any new trip. */
+  amend(rideId: string, change: object, actor = operator) {
+    const fields = { ...requestedPart(rideDefaults), ...change, given: Object.keys(change) };
+    const pricing = { price: 2000, currency: 'USD', surgeMultiplier: 1, quoteExpiresAt: null };
+    const repricing = { rideVersion: this.ride(rideId)?.version, marketId: 'world', pricing };
+    return this.onRide('AmendRide', rideId, actor, { ...fields, repricing, isQuoted: false });
+  }
+
+  setProfile(driverId: string, change: Partial<Avro.SetDriverProfile>) {
+    return this.command(topics.driversInbox, {
+      type: 'SetDriverProfile',
+      actor: operator,
+      driverId,
+      ...change,
+    });
   }
 
   finish(rideId: string) {
@@ -125,6 +144,10 @@ class City extends TestDriver {
 
   lastOffer(driverId: string) {
     return this.read(topics.dispatchEvents).findLast((event) => event.offer.driverId === driverId)?.offer;
+  }
+
+  causes(rideId: string) {
+    return this.read(topics.rideEvents).flatMap(({ ride, cause }) => (ride.id === rideId ? cause : []));
   }
 
   /** The ride's offer events, each as "driver status". */

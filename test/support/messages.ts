@@ -9,7 +9,7 @@ export const asDriver = (id: string): Avro.Actor => ({ role: 'driver', id });
 
 export function settingsChanged(settings: unknown, version = 1): Avro.SettingsChanged {
   const settingsJson = JSON.stringify(parseSettings(settings));
-  return { type: 'SettingsChanged', version, settingsJson, shardResolution: 5, fileDigest: null };
+  return { type: 'SettingsChanged', version, settingsJson, shardResolution: 5, fileDigest: null, keys: [] };
 }
 
 export function heartbeat(driverId: string, fix: Point & Partial<Avro.Fix>): Avro.Heartbeat {
@@ -30,8 +30,8 @@ export function requestRide(
     idempotencyKey: 'key',
     fingerprint: 'body',
     marketId: 'world',
-    pickup,
-    dropoff: { lat: pickup.lat + 0.02, lng: pickup.lng },
+    pickup: { label: null, ...pickup },
+    dropoff: { lat: pickup.lat + 0.02, lng: pickup.lng, label: null },
     pricing: { price: 1200, currency: 'USD', surgeMultiplier: 1, quoteExpiresAt: null },
     ...more,
   };
@@ -42,6 +42,6 @@ export function setStatus(
   status: 'available' | 'offline',
   more: Partial<Avro.SetDriverStatus> = {},
 ): Avro.SetDriverStatus {
-  const rest = { reply: null, vehicle: null, afterRide: false, reason: null };
+  const rest = { reply: null, vehicle: null, afterRide: false, reason: null, key: null };
   return { type: 'SetDriverStatus', actor: asDriver(driverId), driverId, status, ...rest, ...more };
 }

@@ -22,7 +22,13 @@ export class Auditor {
   /** What happened, by name, so that a run can show that it was not idle. */
   readonly seen = new Set<string>();
 
-  constructor(private readonly codec: Codec) {}
+  /** The commands whose handling published an event. Each has a reason of its own, which its repeats share. */
+  readonly effects: { source: string; reason: string }[] = [];
+
+  constructor(
+    private readonly codec: Codec,
+    private readonly graceMs: number,
+  ) {}
 
   committed(records: readonly NewRecord[]) {
     for (const { topic, value, headers } of records) {
@@ -31,7 +37,12 @@ export class Auditor {
         this.seen.add('dead letter');
       }
       const info = watched.includes(topic) && catalogue.find(({ name }) => name === topic);
-      if (info) this.take(this.codec.decode(info, value) as Published);
+      if (!info) continue;
+      const message = this.codec.decode(info, value) as Published;
+      this.take(message);
+      const isEvent = message.type === 'RideEvent' || message.type === 'DriverEvent';
+      if (isEvent && message.reason)
+        this.effects.push({ source: `${topic} ${headers?.source}`, reason: message.reason });
     }
     this.checkNoDoubleDispatch();
   }
@@ -65,18 +76,30 @@ export class Auditor {
       driver.version > (this.drivers.get(driver.id)?.version ?? 0),
       `driver ${driver.id} repeated a version`,
     );
+    assert(
+      !driver.suspended || ['offline', 'busy'].includes(driver.status),
+      `suspended driver ${driver.id} is at work`,
+    );
     this.drivers.set(driver.id, driver);
   }
 
-  private takeRide({ ride, cause }: Avro.RideEvent) {
+  private takeRide({ ride, cause, at, changed }: Avro.RideEvent) {
     const before = this.rides.get(ride.id);
     assert.equal(ride.version, (before?.version ?? 0) + 1, `ride ${ride.id} skipped or repeated a version`);
     if (before) {
-      assert(!hasEnded(before), `ride ${ride.id} changed after it had ended`);
-      assert.equal(ride.price, before.price, `ride ${ride.id} changed its price`);
+      assert(!hasEnded(before) || changed.join() === 'fare', `ride ${ride.id} changed after it had ended`);
+      assert(ride.price === before.price || cause === 'amended', `ride ${ride.id} changed its price`);
       const isSwap = before.driverId !== null && ride.driverId !== null && before.driverId !== ride.driverId;
       assert(!isSwap, `ride ${ride.id} took a second driver`);
     }
+    const { status, pickupAt, driverId, reservedDriverId, alerts } = ride;
+    assert(
+      status !== 'no_driver' || at >= (pickupAt ?? 0) + this.graceMs,
+      `booking ${ride.id} ended before its grace`,
+    );
+    assert(status !== 'no_show' || at >= (pickupAt ?? 0), `booking ${ride.id} was a no-show before its time`);
+    assert(driverId === null || reservedDriverId === null, `ride ${ride.id} has a driver and a reservation`);
+    assert(!hasEnded(ride) || alerts.length === 0, `ride ${ride.id} has ended with an alert`);
     this.rides.set(ride.id, ride);
     this.seen.add(`ride ${cause}`);
   }

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
-import { movePoint } from '../../geo/distance.js';
+import { movePoint, type Point } from '../../geo/distance.js';
 import type { Random } from '../../replay/simulator/random.js';
 import type { Codec } from '../../schemas/codec.js';
+import { defaultVehicle, hasEnded, unlabelled } from '../../schemas/entities.js';
+import { requestedPart, rideDefaults } from '../../schemas/fields.js';
 import { topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';
 import type { Log } from '../../streams/log/log.js';
@@ -16,6 +18,9 @@ type Command = Extract<Message, { reply: unknown }>;
 const centre = { lat: 40.7536, lng: -73.9832 };
 const crowd = 4;
 
+/** Begins the reason of a command that has a key. */
+const keyed = 'keyed';
+
 export function pick<T>(random: Random, items: readonly T[]): T | undefined {
   return items[random.below(items.length)];
 }
@@ -23,7 +28,7 @@ export function pick<T>(random: Random, items: readonly T[]): T | undefined {
 /** Riders, drivers and an operator who act at random, on news that may be old, and repeat themselves. */
 export class People {
   readonly sent: Command[] = [];
-  private readonly places = new Map<string, Avro.Point>();
+  private readonly places = new Map<string, Point>();
   private readonly driverIds: string[];
   private readonly riderIds: string[];
   private readonly keyStem: string;
@@ -47,6 +52,7 @@ export class People {
   async reportPositions() {
     const { log, codec, partitions } = this.world;
     for (const [id, place] of this.places) {
+      if (this.random.chance(0.15)) continue;
       const { partition } = codec.record(topics.driversInbox, setStatus(id, 'available'), partitions);
       const frame = codec.record(
         topics.driversInbox,
@@ -66,7 +72,14 @@ export class People {
   async finishRides() {
     for (const { id: rideId, driverId } of this.auditor.liveRides) {
       if (driverId === null) continue;
-      const common = { reply: null, actor: asDriver(driverId), rideId, reason: null };
+      const common = {
+        reply: null,
+        actor: asDriver(driverId),
+        rideId,
+        reason: null,
+        key: null,
+        ifVersion: null,
+      };
       await this.command({ type: 'StartRide', ...common });
       await this.command({ type: 'CompleteRide', ...common, fare: null });
     }
@@ -85,6 +98,15 @@ export class People {
       const key = `${personOf(command)} ${command.idempotencyKey}`;
       assert.equal(reply.ride.id, firstOutcomes.get(key) ?? reply.ride.id, `the key "${key}" made two rides`);
       firstOutcomes.set(key, reply.ride.id);
+    }
+    const sources = new Map<string, string>();
+    for (const { source, reason } of this.auditor.effects.filter(({ reason }) => reason.startsWith(keyed))) {
+      assert.equal(
+        sources.get(reason) ?? source,
+        source,
+        `the command "${reason}" acted twice under its key`,
+      );
+      sources.set(reason, source);
     }
   }
 
@@ -113,11 +135,52 @@ export class People {
     const riderId = pick(random, this.riderIds) ?? '';
     const idempotencyKey = `${this.keyStem}${this.sent.length}`;
     const onOffer = offer && { reply: null, driverId: offer.driverId ?? '', offerId: offer.id, reason: null };
-    const onRide = ride && {
+    const name = `${keyed} ${this.sent.length}`;
+    const once = random.chance(0.7)
+      ? { key: { digest: name, fingerprint: 'body' }, reason: name }
+      : { key: null, reason: null };
+    const about = (each: Avro.Ride | undefined) =>
+      each && {
+        reply: null,
+        ...once,
+        rideId: each.id,
+        ifVersion: random.chance(0.2) ? each.version : null,
+        actor: operator,
+      };
+    const byDesk = about(ride);
+    const onRide = ride && byDesk && { ...byDesk, actor: asDriver(ride.driverId ?? driverId) };
+    const onBooking = about(
+      pick(
+        random,
+        auditor.liveRides.filter(({ status }) => status === 'scheduled'),
+      ) ?? ride,
+    );
+    const onEnded = about(pick(random, [...auditor.rides.values()].filter(hasEnded)));
+    const later = () => this.world.now() + 5000 + random.below(55_000);
+    const amend = (change: Partial<Avro.RideRequest>): Message | undefined =>
+      ride &&
+      byDesk && {
+        type: 'AmendRide',
+        ...requestedPart(rideDefaults),
+        ...byDesk,
+        ...change,
+        actor: random.chance(0.5) ? operator : asRider(ride.riderId ?? riderId),
+        given: Object.keys(change),
+        isQuoted: false,
+        repricing: {
+          rideVersion: ride.version,
+          marketId: 'world',
+          pricing: { ...request({}).pricing, price: random.below(5000) },
+        },
+      };
+    const profile = {
       reply: null,
-      rideId: ride.id,
-      reason: null,
-      actor: asDriver(ride.driverId ?? driverId),
+      ...once,
+      actor: operator,
+      driverId,
+      suspended: null,
+      vehicleLocked: null,
+      vehicle: null,
     };
     const connectionId = `socket-${random.below(2)}`;
     const request = (more: Partial<Avro.RequestRide>) =>
@@ -126,7 +189,8 @@ export class People {
     const options: [weight: number, () => Message | undefined][] = [
       [12, () => request({})],
       [2, () => request({ actor: operator, dropoff: null })],
-      [2, () => request({ pickupAt: this.world.now() + 20_000 + random.below(40_000) })],
+      [6, () => request({ pickupAt: later() })],
+      [1, () => request({ actor: operator, priority: true })],
       [30, () => onOffer && { type: 'AcceptOffer', ...onOffer }],
       [5, () => onOffer && { type: 'DeclineOffer', ...onOffer }],
       [
@@ -137,19 +201,59 @@ export class People {
       [5, () => onRide && { type: 'CancelRide', ...onRide, actor: asRider(ride.riderId ?? riderId) }],
       [5, () => onRide && { type: 'CancelRide', ...onRide }],
       [1, () => onRide && { type: 'CancelRide', ...onRide, actor: operator }],
-      [5, () => onRide && { type: 'AssignDriver', ...onRide, actor: operator, driverId }],
+      [5, () => byDesk && { type: 'VetDriver', ...byDesk, driverId, reserve: false }],
+      [1, () => byDesk && { type: 'AssignDriver', ...byDesk, driverId, standing: null }],
+      [2, () => onBooking && { type: 'VetDriver', ...onBooking, driverId, reserve: false }],
+      [3, () => onBooking && { type: 'VetDriver', ...onBooking, driverId, reserve: true }],
+      [1, () => onBooking && { type: 'ReserveRide', ...onBooking, driverId: null, standing: null }],
+      [2, () => amend({ note: name })],
+      [2, () => amend({ pickup: unlabelled(this.somewhere()) })],
+      [2, () => amend({ pickupAt: random.chance(0.8) ? later() : null })],
+      [1, () => amend({ seats: 1 + random.below(6), dropoff: unlabelled(this.somewhere()) })],
+      [2, () => onEnded && { type: 'CorrectFare', ...onEnded, fare: random.below(5000), recalled: null }],
+      [
+        3,
+        () =>
+          offer && {
+            type: 'AnswerOffer',
+            reply: null,
+            actor: operator,
+            offerId: offer.id,
+            accepts: random.chance(0.7),
+            reason: null,
+          },
+      ],
+      [2, () => ({ type: 'SetDriverProfile', ...profile, suspended: random.chance(0.25) })],
+      [
+        1,
+        () => ({
+          type: 'SetDriverProfile',
+          ...profile,
+          vehicleLocked: true,
+          vehicle: { ...defaultVehicle, seats: 2 + random.below(5) },
+        }),
+      ],
+      [
+        0.5,
+        () => ({ type: 'SetDevice', reply: null, key: once.key, driverId, platform: 'fcm', token: name }),
+      ],
       [6, () => onRide && { type: 'MarkArrived', ...onRide }],
-      [3, () => onRide && { type: 'MarkNoShow', ...onRide }],
+      [1, () => byDesk && { type: 'MarkNoShow', ...byDesk, position: null }],
+      [3, () => onRide && { type: 'ReportNoShow', ...onRide, driverId: onRide.actor.id ?? '' }],
       [7, () => onRide && { type: 'StartRide', ...onRide }],
-      [9, () => onRide && { type: 'CompleteRide', ...onRide, fare: null }],
+      [
+        9,
+        () =>
+          onRide && { type: 'CompleteRide', ...onRide, fare: random.chance(0.5) ? null : random.below(3) },
+      ],
       [1, () => ({ type: 'HailRide', reply: null, driverId, idempotencyKey })],
-      [6, () => setStatus(driverId, 'available')],
-      [2, () => setStatus(driverId, 'offline', { afterRide: random.chance(0.5) })],
+      [8, () => setStatus(driverId, 'available', once)],
+      [2, () => setStatus(driverId, 'offline', { ...once, afterRide: random.chance(0.5) })],
       [2, () => ({ type: 'DriverConnected', driverId, connectionId })],
       [2, () => ({ type: 'DriverDisconnected', driverId, connectionId })],
-      [0.5, () => ({ type: 'EraseRider', reply: null, actor: operator, riderId })],
-      [0.5, () => ({ type: 'EraseDriver', reply: null, actor: operator, driverId })],
-      [12, () => pick(random, fresh ? this.sent.slice(-5) : this.sent)],
+      [0.5, () => ({ type: 'EraseRider', reply: null, key: once.key, actor: operator, riderId })],
+      [0.5, () => ({ type: 'EraseDriver', reply: null, key: once.key, actor: operator, driverId })],
+      [16, () => pick(random, fresh ? this.sent.slice(-5) : this.sent)],
     ];
     let roll = random.next() * options.reduce((sum, [weight]) => sum + weight, 0);
     return options.find(([weight]) => (roll -= weight) < 0)?.[1]();

@@ -2,6 +2,7 @@ import { system } from '../../schemas/entities.js';
 import { topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';
 import type { DriverContext } from '../../topologies/drivers/state.js';
+import { giveUp } from '../../topologies/rides/attempts.js';
 import type { RideContext } from '../../topologies/rides/state.js';
 import type { Sabotage } from './simulation.js';
 import { Crash } from './worker.js';
@@ -78,6 +79,20 @@ export const plantedBugs: Record<string, Sabotage> = {
 
   'forgetting idempotency keys': around<Avro.RequestRide, RideContext>('RequestRide', (request, ctx, real) =>
     real({ ...request, idempotencyKey: `${ctx.offset}` }),
+  ),
+
+  'forgetting the keys of commands': around<Avro.AssignDriver, RideContext>(
+    'AssignDriver',
+    (command, _ctx, real) => real({ ...command, key: null }),
+  ),
+
+  'giving a booking up before its grace': around<Avro.SearchNoted, RideContext>(
+    'SearchNoted',
+    (note, ctx, real) => {
+      const record = ctx.rides.get(note.rideId);
+      if (record?.ride.pickupAt && record.search && !record.search.offer) giveUp(record, ctx);
+      else real(note);
+    },
   ),
 
   'never starting the search deadline': around('SearchNoted', () => undefined),

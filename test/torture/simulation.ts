@@ -46,12 +46,19 @@ const codec = await Codec.open(new MemoryRegistry());
 const encodedTick = codec.encode(tick);
 const startMs = Date.UTC(2026, 0, 5, 8);
 const chaosMs = 120_000;
-/** Past the last booking, a search, and a busy driver's slow claim. */
+/** Past the last booking's grace, a search, and a busy driver's slow claim. */
 const healingMs = 200_000;
-const settings = { offerTtlSeconds: 8, searchTimeoutSeconds: 25, scheduleLeadSeconds: 15 };
+const settings = {
+  offerTtlSeconds: 8,
+  searchTimeoutSeconds: 25,
+  scheduleLeadSeconds: 15,
+  bookingGraceSeconds: 30,
+  reofferAfterSeconds: 3,
+  silentDriverSeconds: 20,
+};
 
 class Simulation {
-  readonly auditor = new Auditor(codec);
+  readonly auditor = new Auditor(codec, settings.bookingGraceSeconds * 1000);
   private readonly time: SimulatedTime;
   private readonly memory = new MemoryLog({ now: () => this.time.stamp(), commitMarkers: true });
   private readonly random: Random;
@@ -92,7 +99,9 @@ class Simulation {
   async run() {
     const { log, partitions, topologies } = this.world;
     await log.ensureTopics(topicSpecs(catalogue, topologies, partitions));
-    const value = codec.encode(settingsChanged(settings));
+    const value = codec.encode(
+      settingsChanged({ ...settings, redispatchSilentDrivers: this.random.chance(0.5) }),
+    );
     await log.append(
       this.slots.map(({ topology, partition }) => ({
         topic: topology.inbox.name,

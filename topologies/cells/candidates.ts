@@ -7,7 +7,7 @@ import type { CellsContext } from './stores.js';
 
 export type Obstacle = 'stale' | 'unsuitable' | 'barred' | 'held';
 
-/** What, distance apart, keeps a car from being proposed for a ride. */
+/** What, distance apart, keeps a car from being proposed for a ride, even as a last resort. */
 export function obstacleTo(
   ride: Demand,
   driverId: string,
@@ -17,7 +17,7 @@ export function obstacleTo(
 ): Obstacle | undefined {
   if (ctx.now - car.seenAt > market.positionTtlSeconds * 1000) return 'stale';
   if (!suits(car.vehicle, ride)) return 'unsuitable';
-  if (ride.barred.includes(driverId)) return 'barred';
+  if (ride.barred.includes(driverId) && !ride.secondChances.includes(driverId)) return 'barred';
   return ctx.holds.get(driverId) ? 'held' : undefined;
 }
 

@@ -1,30 +1,19 @@
-import type { Demand, DemandOpened, DemandWithdrawn } from '../../schemas/types.generated.js';
+import type { DemandOpened, DemandWithdrawn } from '../../schemas/types.generated.js';
 import { callRoundForRide } from './round.js';
 import type { CellsContext } from './stores.js';
 import { countRequest } from './surge.js';
 
 export function openDemand(message: DemandOpened, ctx: CellsContext): void {
-  const { rideId, attempt, marketId, pickup, vehicleClass, seats, features, barred, waitingSince } = message;
+  const { type, shard, ttlMs, ...ride } = message;
+  const { rideId, attempt } = ride;
   const open = ctx.demand.get(rideId);
   if (open && open.attempt > attempt) return;
   // A repeat that crossed our proposal. One that comes after the hold means that the proposal was lost.
   if (ctx.holds.index.hasProposalFor(message)) return;
-  ctx.schedule('demandDeadline', rideId, ctx.now + message.ttlMs);
-  const ride: Demand = {
-    rideId,
-    attempt,
-    marketId,
-    pickup,
-    vehicleClass,
-    seats,
-    features,
-    barred,
-    waitingSince,
-  };
-  if (open?.attempt !== attempt) {
-    ctx.demand.put(rideId, ride);
-    countRequest(ride, ctx);
-  }
+  ctx.schedule('demandDeadline', rideId, ctx.now + ttlMs);
+  const isNew = open?.attempt !== attempt;
+  if (isNew || open.secondChances.length !== ride.secondChances.length) ctx.demand.put(rideId, ride);
+  if (isNew) countRequest(ride, ctx);
   callRoundForRide(ride, ctx);
 }
 

@@ -51,6 +51,7 @@ export function explainRound(seekers: readonly Seeker[], market: Market, ctx: Ce
   function outcomeOf({ id, value, meters }: Neighbour<Car>, { ride, choice }: Seeker): CarOutcome {
     if (id === choice?.id) return 'chosen';
     if (meters > matching.maxPickupMeters) return 'too-far';
+    if (choice && ride.secondChances.includes(id) && !ride.secondChances.includes(choice.id)) return 'barred';
     return (
       obstacleTo(ride, id, value, market, ctx) ??
       (rideByDriver.has(id) ? 'used-for-another-ride' : 'costlier')

@@ -14,6 +14,7 @@ const radiusMeters = 3000.5;
 interface Party {
   readonly at: Point;
   readonly seats: number;
+  readonly precedence?: number;
 }
 
 const party = (withinMeters: number): fc.Arbitrary<Party> =>
@@ -47,8 +48,14 @@ function match(policy: typeof matchBatch, riders: Party[], drivers: Party[], rev
       among.nearest(ride.pickup, limit, radiusMeters, (car) => suits(car.vehicle, ride)),
     costOf: ({ meters }) => meters,
   };
-  const seekers = riders.map(({ at, seats }): Seeker => {
-    const ride = { pickup: at, seats, vehicleClass: null, features: [] as readonly string[] } as Demand;
+  const seekers = riders.map(({ at, seats, precedence = 0 }): Seeker => {
+    const ride = {
+      pickup: at,
+      seats,
+      precedence,
+      vehicleClass: null,
+      features: [] as readonly string[],
+    } as Demand;
     return { ride, candidates: fleet.candidatesFor(ride, cars, shortlistLength), choice: undefined };
   });
   policy(seekers, fleet);
@@ -79,6 +86,25 @@ test('batch matching serves as many rides as a solver that sees every pair', () 
       expect(match(matchBatch, riders, drivers, true)).toEqual(choices);
     }),
     { seed: 1, numRuns: 200 },
+  );
+});
+
+test('rides with precedence are served as if the others were not there, and that costs nobody else a car', () => {
+  fc.assert(
+    fc.property(cities, ({ riders, drivers }) => {
+      const ranked = riders.map((rider, n) => ({
+        ...rider,
+        precedence: 3 - Math.floor((4 * n) / riders.length),
+      }));
+      const choices = match(matchBatch, ranked, drivers);
+      for (const least of [3, 2, 1, 0]) {
+        const preferred = ranked.filter(({ precedence }) => precedence >= least);
+        expect(choices.slice(0, preferred.length).filter(Boolean)).toHaveLength(
+          bestPickups(preferred, drivers).length,
+        );
+      }
+    }),
+    { seed: 1, numRuns: 60 },
   );
 });
 

@@ -11,7 +11,9 @@ const bidsPerCar = 16;
 /** Too small to outweigh a millimetre for each place in the queue, but it gives a tie to the older ride. */
 const queuePlaceSeconds = 1e-6;
 
-/** First come, nearest car. Seekers are oldest first. */
+// Seekers come in turn: by precedence, and then oldest first.
+
+/** First come, nearest car. */
 export function matchNearest(seekers: readonly Seeker[], supply: RoundSupply): void {
   const taken: Neighbour<Car>[] = [];
   try {
@@ -28,7 +30,20 @@ export function matchNearest(seekers: readonly Seeker[], supply: RoundSupply): v
   }
 }
 
-/** Serves as many rides as can be served, at the least cost that their lists allow. Seekers are oldest first. */
+/** Rides that are left without a car take what is left of the drivers who missed their offers. */
+export function giveSecondChances(seekers: readonly Seeker[], supply: RoundSupply): void {
+  const hopeful = seekers.filter(({ ride, choice }) => !choice && ride.secondChances.length > 0);
+  if (hopeful.length === 0) return;
+  const taken = seekers.flatMap(({ choice }) => choice ?? []);
+  for (const { id } of taken) supply.cars.delete(id);
+  try {
+    matchNearest(hopeful, supply);
+  } finally {
+    for (const { id, value } of taken) supply.cars.set(id, value, value);
+  }
+}
+
+/** Serves as many rides as can be served, those with precedence first, at the least cost that their lists allow. */
 export function matchBatch(seekers: readonly Seeker[], supply: RoundSupply): void {
   const isCutShort = seekers.some(({ candidates }) => candidates.length === shortlistLength);
   if (isCutShort) widen(seekers, supply);
@@ -43,6 +58,7 @@ export function matchBatch(seekers: readonly Seeker[], supply: RoundSupply): voi
       return bid;
     }),
   );
+  favourPrecedence(seekers, bidsByRide);
   // Hundreds of bids for one car make every search long. Those that widening chose stay, so as many are served.
   if (isCutShort) for (const { bids } of columns.values()) keepCheapest(bids);
 
@@ -56,6 +72,16 @@ interface Bid {
   readonly car: Neighbour<Car>;
   readonly column: number;
   cost: number;
+}
+
+/** A step of precedence outweighs whatever could be saved by leaving that ride out. */
+function favourPrecedence(seekers: readonly Seeker[], bidsByRide: readonly Bid[][]): void {
+  if (seekers[0]?.ride.precedence === seekers.at(-1)?.ride.precedence) return;
+  const dearest = bidsByRide.flat().reduce((most, { cost }) => Math.max(most, Math.abs(cost)), 0);
+  const stepSeconds = (2 * dearest + 1) * seekers.length;
+  seekers.forEach(({ ride }, row) => {
+    for (const bid of bidsByRide[row] ?? []) bid.cost -= ride.precedence * stepSeconds;
+  });
 }
 
 function keepCheapest(bids: Bid[]): void {

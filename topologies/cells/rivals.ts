@@ -1,6 +1,7 @@
 // Tasks match on their own, so a car that comes free near a border would go to whichever proposed first,
 // however far its rider. Instead each waits in proportion to its nearest rider's distance, and the nearest wins.
 import { shardsWithin } from '../../geo/cells.js';
+import { noAttempt } from '../../schemas/entities.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import type { Car, Demand } from '../../schemas/types.generated.js';
 import { obstacleTo } from './candidates.js';
@@ -10,8 +11,6 @@ import type { CellsContext } from './stores.js';
 const longestYieldMs = 3000;
 /** Distances are rounded up to so many steps of the reach, since `shardsWithin` remembers only a few radii. */
 const radiusSteps = 6;
-/** No ride has this attempt, so the hold is never taken for a proposal. */
-const noAttempt = -1;
 
 /** Holds a car that has just appeared, if another task could have a nearer rider for it. */
 export function yieldToRivals(driverId: string, car: Car, ctx: CellsContext): void {
@@ -22,6 +21,9 @@ export function yieldToRivals(driverId: string, car: Car, ctx: CellsContext): vo
     const canServe = (ride: Demand): boolean => !obstacleTo(ride, driverId, car, market, ctx);
     const [nearest] = pickups.nearest(car, 1, maxPickupMeters, canServe);
     if (!nearest) continue;
+    // A booking or a priority ride waits for nobody.
+    const isWaitingHere = (ride: Demand): boolean => ride.marketId === marketId && canServe(ride);
+    if (ctx.demand.index.preferredPickups.nearest(car, 1, maxPickupMeters, isWaitingHere).length > 0) return;
     const share = nearest.meters / maxPickupMeters;
     const radiusMeters = (Math.ceil(share * radiusSteps) * maxPickupMeters) / radiusSteps;
     if (policy !== 'batch' || !hasRivalWithin(car, radiusMeters, ctx)) return;

@@ -4,7 +4,7 @@ import { topics } from '../../schemas/topics.js';
 import type { Candidate, Car, Demand } from '../../schemas/types.generated.js';
 import { costOf, obstacleTo, type RoundSupply, type Seeker } from './candidates.js';
 import { explainRound } from './explanation.js';
-import { matchBatch, matchNearest, shortlistLength } from './policies.js';
+import { giveSecondChances, matchBatch, matchNearest, shortlistLength } from './policies.js';
 import type { CellsContext } from './stores.js';
 
 /** Long enough for a proposal to become an offer, and for the news of that to come back. */
@@ -16,7 +16,7 @@ const maxRunnersUp = 3;
 
 export function callRoundForRide(ride: Demand, ctx: CellsContext): void {
   const market = ctx.settings.index.market(ride.marketId);
-  const supply = supplyOf(market, ctx);
+  const supply = supplyOf(market, 'any', ctx);
   if (supply.candidatesFor(ride, supply.cars, 1).length > 0) callRound(ride.marketId, ctx);
   else if (ctx.explaining)
     ctx.observe(explainRound([{ ride, candidates: [], choice: undefined }], market, ctx));
@@ -42,21 +42,24 @@ export function callRound(marketId: string, ctx: CellsContext): void {
 
 export function runRound(marketId: string, ctx: CellsContext): void {
   const market = ctx.settings.index.market(marketId);
-  const supply = supplyOf(market, ctx);
+  const supply = supplyOf(market, 'unasked', ctx);
   const seekers: Seeker[] = [];
   for (const ride of ctx.demand.index.pickupsByMarket.get(marketId)?.values() ?? []) {
     const candidates = supply.candidatesFor(ride, supply.cars, shortlistLength);
-    if (candidates.length > 0) seekers.push({ ride, candidates, choice: undefined });
+    if (candidates.length + ride.secondChances.length > 0)
+      seekers.push({ ride, candidates, choice: undefined });
   }
-  if (seekers.length === 0) return;
-  seekers.sort(oldestFirst);
+  seekers.sort(inTurn);
   (market.matching.policy === 'batch' ? matchBatch : matchNearest)(seekers, supply);
+  giveSecondChances(seekers, supplyOf(market, 'any', ctx));
+  if (seekers.every(({ candidates }) => candidates.length === 0)) return;
   if (ctx.explaining) ctx.observe(explainRound(seekers, market, ctx));
   for (const seeker of seekers) propose(seeker, market, ctx);
   ctx.lastRoundAt.put(marketId, ctx.now);
 }
 
-function supplyOf(market: Market, ctx: CellsContext): RoundSupply {
+/** A driver who missed a ride's offer is among `any`, and not among the `unasked`. */
+function supplyOf(market: Market, drivers: 'unasked' | 'any', ctx: CellsContext): RoundSupply {
   const { matching } = market;
   return {
     cars: ctx.cars.index.places,
@@ -65,14 +68,15 @@ function supplyOf(market: Market, ctx: CellsContext): RoundSupply {
         ride.pickup,
         limit,
         matching.maxPickupMeters,
-        (car, id) => !obstacleTo(ride, id, car, market, ctx),
+        (car, id) =>
+          !obstacleTo(ride, id, car, market, ctx) && (drivers === 'any' || !ride.secondChances.includes(id)),
       ),
     costOf: (car) => costOf(car, matching, ctx.now).cost,
   };
 }
 
-function oldestFirst({ ride: a }: Seeker, { ride: b }: Seeker): number {
-  return a.waitingSince - b.waitingSince || (a.rideId < b.rideId ? -1 : 1);
+function inTurn({ ride: a }: Seeker, { ride: b }: Seeker): number {
+  return b.precedence - a.precedence || a.waitingSince - b.waitingSince || (a.rideId < b.rideId ? -1 : 1);
 }
 
 function propose({ ride, candidates, choice }: Seeker, market: Market, ctx: CellsContext): void {

@@ -31,8 +31,12 @@ export class SamplesBySurgeCell implements StoreIndex<SurgeSample> {
 class DemandIndex implements StoreIndex<Demand> {
   /** Only markets where somebody waits, in no fixed order. */
   readonly pickupsByMarket = new Map<string, NearestIndex<Demand>>();
+  /** Bookings and priority rides, of every market. */
+  readonly preferredPickups = new NearestIndex<Demand>();
 
   update(rideId: string, before: Demand | undefined, after: Demand | undefined): void {
+    if (after?.precedence) this.preferredPickups.set(rideId, after.pickup, after);
+    else if (before?.precedence) this.preferredPickups.delete(rideId);
     if (before) {
       const pickups = this.pickupsByMarket.get(before.marketId);
       if (pickups?.delete(rideId) && pickups.size === 0) this.pickupsByMarket.delete(before.marketId);

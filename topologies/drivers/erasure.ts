@@ -1,17 +1,26 @@
 import { topics } from '../../schemas/topics.js';
-import type { EraseDriver, ForgetOffer } from '../../schemas/types.generated.js';
+import type { EraseDriver, ForgetOffer, Refusal } from '../../schemas/types.generated.js';
 import { Ledger } from '../ledger.js';
-import { answer, refuse } from '../replies.js';
+import { actOnce } from '../once.js';
 import { forgetOfferOrHail } from './offers-and-hails.js';
 import { failOffer } from './offers.js';
 import { type DriverContext, driverRecord } from './state.js';
 import { advance } from './transitions.js';
 
 export function eraseDriver(command: EraseDriver, ctx: DriverContext): void {
+  actOnce(
+    command,
+    () => erase(command, ctx),
+    (isRepeat) => ({ erasedAt: isRepeat ? null : ctx.now }),
+    ctx,
+  );
+}
+
+function erase(command: EraseDriver, ctx: DriverContext): Refusal | void {
   const { driverId } = command;
   let driver = driverRecord(driverId, ctx);
   if (driver.lock)
-    return refuse(command, 'ride-in-progress', `The driver has the ride ${driver.lock.rideId}.`, ctx);
+    return { code: 'ride-in-progress', detail: `The driver has the ride ${driver.lock.rideId}.` };
   const why = { actor: command.actor, reason: 'driver-erased' };
   if (driver.status !== 'offline')
     driver = advance(failOffer(driver, 'declined', why, ctx), { status: 'offline' }, why, ctx);
@@ -26,7 +35,6 @@ export function eraseDriver(command: EraseDriver, ctx: DriverContext): void {
   }
   ctx.send(topics.deviceTokens, { type: 'DeviceToken', driverId, platform: null, token: null });
   ctx.send(topics.erasures, { type: 'Erasure', role: 'driver', id: driverId, erasedAt: ctx.now });
-  answer(command, {}, ctx);
 }
 
 /** An offer that is still held, because its release was lost, is left to close and age out. */

@@ -1,4 +1,4 @@
-import { distanceMeters, interpolate, movePoint, type Point } from '../../geo/distance.js';
+import { distanceMeters, headingDegrees, interpolate, movePoint, type Point } from '../../geo/distance.js';
 import type { Fix, HeartbeatEvent, TimedPoint, Track } from '../../schemas/types.generated.js';
 
 export type FixVerdict = HeartbeatEvent['verdict'];
@@ -21,6 +21,7 @@ const burstMs = 500;
 const minQueuedIntervalMs = 5000;
 const wildClockMs = 30 * 60_000;
 const clockStepProofMs = 3000;
+const minTurningStepMeters = 5;
 
 /** Folds one fix into a driver's track. The position changes only on `accepted` and `relocated`. */
 export function filterFix(track: Track | undefined, fix: Fix, receivedAtMs: number): Filtered {
@@ -28,7 +29,8 @@ export function filterFix(track: Track | undefined, fix: Fix, receivedAtMs: numb
   const accuracyMeters = fix.accuracy ?? 0;
   if (accuracyMeters > uselessAccuracyMeters) return { track, verdict: 'inaccurate' };
   const seen: TimedPoint = { lat: fix.lat, lng: fix.lng, ts: fix.ts, receivedAtMs };
-  if (!track) return { track: trackFrom(smooth(undefined, fix, 0), seen, 0), verdict: 'accepted' };
+  if (!track)
+    return { track: trackFrom(smooth(undefined, fix, 0), seen, 0, headingOf(fix)), verdict: 'accepted' };
 
   const { last } = track;
   const unmoved = fix.lat === last.lat && fix.lng === last.lng;
@@ -50,7 +52,7 @@ export function filterFix(track: Track | undefined, fix: Fix, receivedAtMs: numb
   if (!isReachable(last, fix, elapsedMs)) return judgeJump(track, fix, seen);
   // A phone that repeats a position to the last digit has settled on it.
   const estimate = smooth(unmoved ? undefined : track, fix, elapsedMs);
-  return { track: trackFrom(estimate, seen, silenceMs), verdict: 'accepted' };
+  return { track: trackFrom(estimate, seen, silenceMs, headingOf(fix, track)), verdict: 'accepted' };
 }
 
 function isValid({ lat, lng, ts }: Fix): boolean {
@@ -58,8 +60,31 @@ function isValid({ lat, lng, ts }: Fix): boolean {
   return Math.abs(lat) <= 90 && Math.abs(lng) <= 180 && (ts === null || (ts >= minTs && ts < Infinity));
 }
 
-function trackFrom({ lat, lng, variance }: SmoothedPoint, last: TimedPoint, silenceMs: number): Track {
-  return { lat, lng, variance, seenAtMs: last.receivedAtMs, last, silenceMs, rival: null, late: null };
+function trackFrom(
+  { lat, lng, variance }: SmoothedPoint,
+  last: TimedPoint,
+  silenceMs: number,
+  heading: number | null,
+): Track {
+  return {
+    lat,
+    lng,
+    variance,
+    seenAtMs: last.receivedAtMs,
+    last,
+    silenceMs,
+    rival: null,
+    late: null,
+    heading,
+  };
+}
+
+/** As reported, or else as the car moved. A step that noise could explain turns no car. */
+function headingOf(fix: Fix, before?: Track): number | null {
+  if (isKnown(fix.heading)) return Math.round(fix.heading) % 360;
+  if (!before) return null;
+  const hasMoved = distanceMeters(before.last, fix) > Math.max(minTurningStepMeters, fix.accuracy ?? 0);
+  return hasMoved ? Math.round(headingDegrees(before.last, fix)) % 360 : before.heading;
 }
 
 function drop(track: Track, seen: TimedPoint, verdict: FixVerdict, evidence: Partial<Track>): Filtered {
@@ -95,7 +120,10 @@ function judgeJump(track: Track, fix: Fix, seen: TimedPoint): Filtered {
   if (agreeing < agreeingJumpsToRelocate && run < jumpsToRelocate) {
     return drop(track, seen, 'jump', { rival: { ...seen, run, agreeing } });
   }
-  return { track: trackFrom(smooth(undefined, fix, 0), seen, silenceMs), verdict: 'relocated' };
+  return {
+    track: trackFrom(smooth(undefined, fix, 0), seen, silenceMs, headingOf(fix)),
+    verdict: 'relocated',
+  };
 }
 
 type SmoothedPoint = Pick<Track, 'lat' | 'lng' | 'variance'>;

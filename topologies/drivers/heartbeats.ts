@@ -1,10 +1,12 @@
 import { cellOf } from '../../geo/cells.js';
 import { cellNear } from '../../geo/same-cell.js';
+import { system, unlabelled } from '../../schemas/entities.js';
 import { topics } from '../../schemas/topics.js';
-import type { Heartbeat } from '../../schemas/types.generated.js';
-import { filterFix } from './gps-filter.js';
+import type { DriverRecord, Heartbeat, Track } from '../../schemas/types.generated.js';
+import { filterFix, type FixVerdict } from './gps-filter.js';
 import { advertise } from './halo.js';
 import type { DriverContext } from './state.js';
+import { advance } from './transitions.js';
 
 const sweepMs = 60_000;
 /** A track outlives its use for matching, so that the jump gate still works after a silence. */
@@ -27,12 +29,33 @@ export function trackDriver(heartbeat: Heartbeat, ctx: DriverContext): void {
     at: ctx.now,
     driverId,
     raw: heartbeat,
-    filtered: track ?? null,
+    filtered: track ? unlabelled(track) : null,
+    heading: track?.heading ?? null,
     verdict,
     seenAt: track?.seenAtMs ?? null,
     status: driver?.status ?? 'offline',
     rideId: driver?.lock?.rideId ?? null,
   });
+  if (!driver) return;
+  if (driver.hasVagueFixes || verdict === 'inaccurate') noteVagueness(driver, track, verdict, ctx);
+  // The ride hears at once that the silence is over.
+  if (driver.lock?.reporting?.isSilent && track?.seenAtMs === ctx.now)
+    ctx.schedule('repeatClaim', driverId, ctx.now);
+}
+
+/** Only this task sees why fixes give no position, so it publishes when that begins and ends. */
+function noteVagueness(
+  driver: DriverRecord,
+  track: Track | undefined,
+  verdict: FixVerdict,
+  ctx: DriverContext,
+): void {
+  const isFresh = track !== undefined && ctx.now - track.seenAtMs <= ctx.settings.index.longestPositionTtlMs;
+  const hasVagueFixes = !isFresh && (driver.hasVagueFixes || verdict === 'inaccurate');
+  if (hasVagueFixes === driver.hasVagueFixes) return;
+  if (driver.status !== 'available') return ctx.drivers.put(driver.id, { ...driver, hasVagueFixes });
+  const reason = hasVagueFixes ? 'inaccurate-position' : 'accurate-position';
+  advance(driver, { hasVagueFixes }, { actor: system, reason }, ctx);
 }
 
 /** Cells drop their copies by their own deadlines. */

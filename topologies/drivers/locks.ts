@@ -1,5 +1,6 @@
 // Step 5 of the offer protocol, and the ride's answers to it. A command's reply address travels with
 // the claim and comes back with the answer, so the caller hears only once the outcome is settled.
+import { noAttempt, unlabelled } from '../../schemas/entities.js';
 import { worldMarketId } from '../../schemas/settings.js';
 import { topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';
@@ -7,14 +8,15 @@ import type { DriverRecord, Lock } from '../../schemas/types.generated.js';
 import { answer, type Command, refuse, scopedKey } from '../replies.js';
 import { retire } from '../retirement.js';
 import { keepOfferOrHail, heldOffer } from './offers-and-hails.js';
-import { failOffer, refuseAsClosed, refuseAsUnknown } from './offers.js';
+import { endOfferFromDesk, failOffer, refuseAsClosed, refuseAsUnknown } from './offers.js';
+import { progressOf, reportingAfter } from './progress.js';
+import { suspendedRefusal } from './shifts.js';
 import { type DriverContext, driverRecord } from './state.js';
-import { advance, byDriver, closeOffer, publicDriver, rateAfter } from './transitions.js';
+import { advance, byDriver, closeOffer, type DriverCause, publicDriver, rateAfter } from './transitions.js';
 
 type Attempt = Pick<Lock, 'rideId' | 'attempt'>;
 
 const repeatUnconfirmedMs = 5000;
-const repeatConfirmedMs = 120_000;
 
 function isSame(a: Attempt | null, b: Attempt): boolean {
   return a?.rideId === b.rideId && a.attempt === b.attempt;
@@ -22,28 +24,68 @@ function isSame(a: Attempt | null, b: Attempt): boolean {
 
 function claim(driver: DriverRecord, wanted: Attempt, { reply }: Command, ctx: DriverContext): void {
   const about = { reply, rideId: wanted.rideId, driverId: driver.id };
+  const { vehicle } = driver;
+  const lock = isSame(driver.lock, wanted) ? driver.lock : null;
   // A claim for a ride that does not exist yet would be released, so an unconfirmed hail is sent whole.
-  const hail = isSame(driver.lock, wanted) ? driver.lock?.hail : null;
-  if (hail) ctx.send(topics.ridesInbox, { type: 'RideHailed', ...about, ...hail });
-  else ctx.send(topics.ridesInbox, { type: 'DriverClaimed', ...about, attempt: wanted.attempt });
+  if (lock?.hail) return ctx.send(topics.ridesInbox, { type: 'RideHailed', ...about, ...lock.hail, vehicle });
+  ctx.send(topics.ridesInbox, {
+    type: 'DriverClaimed',
+    ...about,
+    attempt: wanted.attempt,
+    actor: lock?.actor ?? null,
+    reason: lock?.reason ?? null,
+    vehicle,
+    progress: lock && progressOf(driver.id, lock, ctx),
+    isConfirmed: lock?.confirmed ?? false,
+  });
 }
 
-function lockAndClaim(driver: DriverRecord, lock: Lock, command: Command, ctx: DriverContext): void {
+function causeOf(driverId: string, { actor, reason }: Lock): DriverCause {
+  return actor ? { actor, reason } : byDriver(driverId, reason);
+}
+
+function lockAndClaim(
+  driver: DriverRecord,
+  terms: Omit<Lock, 'confirmed' | 'reporting'>,
+  command: Command,
+  ctx: DriverContext,
+): void {
+  const lock = { ...terms, confirmed: false, reporting: null };
   const change = { status: 'busy', lock, offlineAfterRide: driver.status === 'offline' } as const;
-  claim(advance(driver, change, byDriver(driver.id), ctx), lock, command, ctx);
+  claim(advance(driver, change, causeOf(driver.id, lock), ctx), lock, command, ctx);
   ctx.schedule('repeatClaim', driver.id, ctx.now + repeatUnconfirmedMs);
 }
 
 export function acceptOffer(command: Avro.AcceptOffer, ctx: DriverContext): void {
+  accept(command, { actor: null, reason: null }, ctx);
+}
+
+/** For a driver who reports by radio. */
+export function answerOfferFromDesk(command: Avro.AnswerOffer, ctx: DriverContext): void {
+  if (!command.accepts) return endOfferFromDesk(command, ctx);
+  const { reply, offerId, actor, reason } = command;
+  const driverId = ctx.offersAndHails.get(offerId)?.driverId ?? '';
+  accept({ reply, offerId, driverId }, { actor, reason }, ctx);
+}
+
+function accept(
+  command: Omit<Avro.AcceptOffer, 'type'>,
+  why: Pick<Lock, 'actor' | 'reason'>,
+  ctx: DriverContext,
+): void {
   const offer = ctx.offersAndHails.get(command.offerId)?.offer;
   if (offer?.driverId !== command.driverId) return refuseAsUnknown(command, ctx);
-  if (offer.status !== 'offered' && offer.status !== 'accepted')
-    return refuseAsClosed(command, offer.status, ctx);
   const driver = driverRecord(command.driverId, ctx);
+  if (offer.status !== 'offered' && offer.status !== 'accepted') {
+    // A suspension closes the driver's offer.
+    return driver.suspended
+      ? answer(command, { refusal: suspendedRefusal }, ctx)
+      : refuseAsClosed(command, offer.status, ctx);
+  }
   // A repeat takes no lock. The ride answers it as it answered the first, and never assigns anew.
   if (driver.status !== 'offered' || driver.offerId !== offer.id) return claim(driver, offer, command, ctx);
   ctx.unschedule('offerExpiry', offer.id);
-  const lock = { rideId: offer.rideId, attempt: offer.attempt, confirmed: false, hail: null };
+  const lock = { rideId: offer.rideId, attempt: offer.attempt, marketId: offer.marketId, hail: null, ...why };
   lockAndClaim({ ...driver, acceptanceRate: rateAfter(driver, true) }, lock, command, ctx);
 }
 
@@ -55,6 +97,7 @@ export function hailRide(command: Avro.HailRide, ctx: DriverContext): void {
   const key = ctx.digest(scopedKey(driverId, command.idempotencyKey));
   const earlierRideId = ctx.offersAndHails.get(key)?.hailedRideId;
   if (earlierRideId) return claim(driver, { rideId: earlierRideId, attempt: 0 }, command, ctx);
+  if (driver.suspended) return answer(command, { refusal: suspendedRefusal }, ctx);
   if (driver.lock)
     return refuse(command, 'ride-in-progress', `The driver has the ride ${driver.lock.rideId}.`, ctx);
 
@@ -62,22 +105,26 @@ export function hailRide(command: Avro.HailRide, ctx: DriverContext): void {
   keepOfferOrHail(key, { driverId, offer: null, hailedRideId: rideId }, ctx);
   retire(key, ctx);
   const track = ctx.positions.get(driverId)?.track;
-  const pickup = track ? { lat: track.lat, lng: track.lng } : null;
+  const pickup = track ? unlabelled(track) : null;
   const marketId = pickup ? ctx.settings.index.marketAt(pickup).id : worldMarketId;
   const hail = { marketId, pickup, vehicleClass: driver.vehicle.class, hailedAt: ctx.now };
   const free = failOffer(driver, 'declined', byDriver(driverId, 'street-hail'), ctx);
-  lockAndClaim(free, { rideId, attempt: 0, confirmed: false, hail }, command, ctx);
+  lockAndClaim(free, { rideId, attempt: 0, marketId, hail, actor: null, reason: null }, command, ctx);
 }
 
+/** Once the claim is confirmed, its repeats are the ride's news of its car. */
 export function repeatClaim(driverId: string, ctx: DriverContext): void {
   const driver = ctx.drivers.get(driverId);
   if (!driver?.lock) return;
   claim(driver, driver.lock, { reply: null }, ctx);
-  ctx.schedule(
-    'repeatClaim',
-    driverId,
-    ctx.now + (driver.lock.confirmed ? repeatConfirmedMs : repeatUnconfirmedMs),
-  );
+  if (driver.lock.confirmed) planReport(driver, driver.lock, ctx);
+  else ctx.schedule('repeatClaim', driverId, ctx.now + repeatUnconfirmedMs);
+}
+
+function planReport(driver: DriverRecord, lock: Lock, ctx: DriverContext): void {
+  const reporting = reportingAfter(driver.id, lock, ctx);
+  ctx.drivers.put(driver.id, { ...driver, lock: { ...lock, reporting } });
+  ctx.schedule('repeatClaim', driver.id, reporting.dueAt);
 }
 
 function answerClaimant(
@@ -99,9 +146,12 @@ export function confirmRide(confirmation: Avro.ConfirmRide, ctx: DriverContext):
   const { lock } = driver;
   if (!lock || lock.confirmed || !isSame(lock, confirmation)) return answerClaimant(confirmation, null, ctx);
   const offer = heldOffer(driver, ctx);
-  ctx.drivers.put(driver.id, { ...driver, offerId: null, lock: { ...lock, confirmed: true, hail: null } });
-  ctx.schedule('repeatClaim', driver.id, ctx.now + repeatConfirmedMs);
-  answerClaimant(confirmation, offer && closeOffer(offer, 'accepted', byDriver(driver.id), ctx), ctx);
+  planReport(
+    { ...driver, offerId: null },
+    { ...lock, confirmed: true, hail: null, actor: null, reason: null },
+    ctx,
+  );
+  answerClaimant(confirmation, offer && closeOffer(offer, 'accepted', causeOf(driver.id, lock), ctx), ctx);
 }
 
 export function releaseDriver(release: Avro.ReleaseDriver, ctx: DriverContext): void {
@@ -109,12 +159,15 @@ export function releaseDriver(release: Avro.ReleaseDriver, ctx: DriverContext): 
   const driver = driverRecord(release.driverId, ctx);
   const offer = heldOffer(driver, ctx);
   if (isSame(driver.lock ?? offer, release)) {
-    if (offer && wasAssigned) closeOffer(offer, 'accepted', byDriver(driver.id), ctx);
+    if (offer && wasAssigned)
+      closeOffer(offer, 'accepted', driver.lock ? causeOf(driver.id, driver.lock) : byDriver(driver.id), ctx);
     else if (offer) closeOffer(offer, 'withdrawn', release, ctx);
     ctx.unschedule('repeatClaim', driver.id);
     const status = driver.offlineAfterRide ? 'offline' : 'available';
     const idleSince = wasAssigned ? ctx.now : driver.idleSince;
     advance(driver, { status, idleSince, lock: null, offerId: null, offlineAfterRide: false }, release, ctx);
+  } else if (release.attempt === noAttempt && driver.earmark?.rideId === release.rideId) {
+    ctx.drivers.put(driver.id, { ...driver, earmark: null });
   }
   answerClaimant(release, null, ctx);
 }

@@ -8,6 +8,7 @@ import { topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';
 import type { DriverRecord } from '../../schemas/types.generated.js';
 import { answer, type Command, refuse } from '../replies.js';
+import { isEarmarkedForAnother } from './errands.js';
 import { sendSupply } from './halo.js';
 import { keepOfferOrHail, unansweredOffer } from './offers-and-hails.js';
 import { type DriverContext, driverRecord } from './state.js';
@@ -30,6 +31,7 @@ function reasonToRefuse(
   ctx: DriverContext,
 ): string | null {
   if (driver.status !== 'available') return driver.status;
+  if (isEarmarkedForAnother(driver, offer.rideId, ctx)) return 'earmarked';
   if (ctx.now > Math.max(offer.expiresAt, offer.offeredAt + minStaleAgeMs)) return 'stale';
   return actor.role === 'operator' || suits(driver.vehicle, offer) ? null : 'unsuitable';
 }
@@ -59,7 +61,12 @@ export function openOffer(message: Avro.OpenOffer, ctx: DriverContext): void {
   keepOfferOrHail(offer.id, { driverId, offer, hailedRideId: null }, ctx);
   ctx.schedule('offerExpiry', offer.id, expiresAt);
   publishOffer(offer, message, ctx);
-  advance(driver, { status: 'offered', offerId: offer.id }, { actor: message.actor, reason: null }, ctx);
+  advance(
+    driver,
+    { status: 'offered', offerId: offer.id, earmark: null },
+    { actor: message.actor, reason: null },
+    ctx,
+  );
 }
 
 function refuseOffer(driver: DriverRecord, offer: Avro.Offer, reason: string, ctx: DriverContext): void {
@@ -117,7 +124,7 @@ export function refuseAsClosed(command: Command, status: Avro.Offer['status'], c
 }
 
 function answerEnded(
-  command: Avro.DeclineOffer | Avro.ExpireOffer,
+  command: Command & { readonly offerId: string },
   wanted: Avro.Offer['status'],
   ctx: DriverContext,
 ): void {
@@ -134,9 +141,10 @@ export function declineOffer(command: Avro.DeclineOffer, ctx: DriverContext): vo
   answerEnded(command, 'declined', ctx);
 }
 
-export function expireOfferEarly(command: Avro.ExpireOffer, ctx: DriverContext): void {
-  endOffer(command.offerId, 'expired', command, ctx);
-  answerEnded(command, 'expired', ctx);
+export function endOfferFromDesk(command: Avro.ExpireOffer | Avro.AnswerOffer, ctx: DriverContext): void {
+  const outcome = command.type === 'ExpireOffer' ? 'expired' : 'declined';
+  endOffer(command.offerId, outcome, command, ctx);
+  answerEnded(command, outcome, ctx);
 }
 
 export function expireOffer(offerId: string, ctx: DriverContext): void {

@@ -8,7 +8,7 @@ class PositionSlots implements Slots<TrackedPosition> {
 
   put(entry: number, { track, cell, halo, haloMeters }: TrackedPosition): void {
     const { numbers, references } = this;
-    const at = 10 * entry;
+    const at = 11 * entry;
     numbers[at] = track.lat;
     numbers[at + 1] = track.lng;
     numbers[at + 2] = track.variance;
@@ -19,6 +19,7 @@ class PositionSlots implements Slots<TrackedPosition> {
     numbers[at + 7] = track.last.receivedAtMs;
     numbers[at + 8] = track.silenceMs;
     numbers[at + 9] = haloMeters;
+    numbers[at + 10] = track.heading ?? -1;
     references[4 * entry] = track.rival;
     references[4 * entry + 1] = track.late;
     references[4 * entry + 2] = cell;
@@ -27,8 +28,9 @@ class PositionSlots implements Slots<TrackedPosition> {
 
   get(entry: number): TrackedPosition {
     const { numbers, references } = this;
-    const at = 10 * entry;
+    const at = 11 * entry;
     const ts = numbers[at + 6] as number;
+    const heading = numbers[at + 10] as number;
     const last = {
       lat: numbers[at + 4] as number,
       lng: numbers[at + 5] as number,
@@ -44,6 +46,7 @@ class PositionSlots implements Slots<TrackedPosition> {
       silenceMs: numbers[at + 8] as number,
       rival: references[4 * entry] as Track['rival'],
       late: references[4 * entry + 1] as Track['late'],
+      heading: heading < 0 ? null : heading,
     };
     return {
       track,

@@ -1,42 +1,94 @@
-import { suits } from '../../schemas/entities.js';
-import type { DriverRecord, SetDriverStatus, Vehicle } from '../../schemas/types.generated.js';
-import { answer, refuse } from '../replies.js';
+// What a driver and the desk say of a driver: the shift, the car, suspension and the phone.
+import { isSameVehicle, suits } from '../../schemas/entities.js';
+import { topics } from '../../schemas/topics.js';
+import type * as Avro from '../../schemas/types.generated.js';
+import type { DriverRecord, Refusal, Vehicle } from '../../schemas/types.generated.js';
+import { actOnce } from '../once.js';
 import { unansweredOffer } from './offers-and-hails.js';
 import { failOffer } from './offers.js';
 import { type DriverContext, driverRecord } from './state.js';
-import { advance, publicDriver } from './transitions.js';
+import { advance, type DriverCause, publicDriver } from './transitions.js';
 
-function isSameVehicle(a: Vehicle, b: Vehicle): boolean {
-  return (
-    a.class === b.class && a.seats === b.seats && JSON.stringify(a.features) === JSON.stringify(b.features)
-  );
+export const suspendedRefusal: Refusal = {
+  code: 'suspended',
+  detail: 'An operator has suspended the driver.',
+};
+
+interface Shift {
+  readonly isOn: boolean;
+  readonly vehicle: Vehicle;
 }
 
 /** A busy driver stays busy whatever is asked: only the ride can free one. */
-function afterCommand(driver: DriverRecord, command: SetDriverStatus, ctx: DriverContext): DriverRecord {
-  const vehicle = command.vehicle ?? driver.vehicle;
-  const goesOffline = command.status === 'offline';
-  if (driver.status === 'busy') return { ...driver, vehicle, offlineAfterRide: goesOffline };
+function onShift(
+  driver: DriverRecord,
+  { isOn, vehicle }: Shift,
+  { actor }: DriverCause,
+  ctx: DriverContext,
+): DriverRecord {
+  if (driver.status === 'busy') return { ...driver, vehicle, offlineAfterRide: !isOn };
   const offer = unansweredOffer(driver, ctx);
-  const keepsOffer =
-    offer && !goesOffline && (suits(vehicle, offer) || isSameVehicle(vehicle, driver.vehicle));
+  const keepsOffer = offer && isOn && (suits(vehicle, offer) || isSameVehicle(vehicle, driver.vehicle));
   if (keepsOffer) return { ...driver, vehicle };
-  const why = { actor: command.actor, reason: goesOffline ? 'went-offline' : 'changed-vehicle' };
+  const why = { actor, reason: isOn ? 'changed-vehicle' : 'went-offline' };
   const idleSince = driver.status === 'offline' ? ctx.now : driver.idleSince;
-  return { ...failOffer(driver, 'declined', why, ctx), status: command.status, vehicle, idleSince };
+  return {
+    ...failOffer(driver, 'declined', why, ctx),
+    status: isOn ? 'available' : 'offline',
+    vehicle,
+    idleSince,
+  };
 }
 
-export function setStatus(command: SetDriverStatus, ctx: DriverContext): void {
-  const driver = driverRecord(command.driverId, ctx);
-  if (driver.lock && command.status === 'offline' && !command.afterRide) {
+function publishIfChanged(wanted: DriverRecord, why: DriverCause, ctx: DriverContext): void {
+  const held = ctx.drivers.get(wanted.id);
+  const hasSameCar = held && isSameVehicle(wanted.vehicle, held.vehicle);
+  const flags = ['status', 'offlineAfterRide', 'suspended', 'vehicleLocked'] as const;
+  if (hasSameCar && flags.every((flag) => wanted[flag] === held[flag])) return;
+  advance(wanted, {}, why, ctx);
+  // The ride names the car, and hears of another with the next report.
+  if (!hasSameCar && wanted.lock) ctx.schedule('repeatClaim', wanted.id, ctx.now);
+}
+
+function handler<C extends Avro.SetDriverStatus | Avro.SetDriverProfile>(
+  rule: (driver: DriverRecord, command: C, ctx: DriverContext) => Refusal | void,
+): (command: C, ctx: DriverContext) => void {
+  return (command, ctx) => {
+    const current = (): DriverRecord => driverRecord(command.driverId, ctx);
+    actOnce(
+      command,
+      () => rule(current(), command, ctx),
+      () => ({ driver: publicDriver(current(), ctx) }),
+      ctx,
+    );
+  };
+}
+
+export const setStatus = handler<Avro.SetDriverStatus>((driver, command, ctx) => {
+  const isOn = command.status === 'available';
+  if (isOn && driver.suspended) return suspendedRefusal;
+  if (driver.lock && !isOn && !command.afterRide) {
     const detail = `The driver has the ride ${driver.lock.rideId}. Send afterRide to go offline when it ends.`;
-    return refuse(command, 'ride-in-progress', detail, ctx);
+    return { code: 'ride-in-progress', detail };
   }
-  const wanted = afterCommand(driver, command, ctx);
-  const isRepeat =
-    driver === ctx.drivers.get(driver.id) &&
-    wanted.status === driver.status &&
-    wanted.offlineAfterRide === driver.offlineAfterRide &&
-    isSameVehicle(wanted.vehicle, driver.vehicle);
-  answer(command, { driver: publicDriver(isRepeat ? driver : advance(wanted, {}, command, ctx), ctx) }, ctx);
+  // Not a refusal, since apps name their car each time they go online. The answer shows the car that counts.
+  const keepsCar = driver.vehicleLocked && command.actor.role === 'driver';
+  const vehicle = (keepsCar ? null : command.vehicle) ?? driver.vehicle;
+  return publishIfChanged(onShift(driver, { isOn, vehicle }, command, ctx), command, ctx);
+});
+
+/** A suspended driver finishes the ride in hand. Lifting a suspension starts no shift. */
+export const setProfile = handler<Avro.SetDriverProfile>((driver, command, ctx) => {
+  const suspended = command.suspended ?? driver.suspended;
+  const vehicleLocked = command.vehicleLocked ?? driver.vehicleLocked;
+  const isOn = !suspended && driver.status !== 'offline' && !driver.offlineAfterRide;
+  const wanted = onShift(driver, { isOn, vehicle: command.vehicle ?? driver.vehicle }, command, ctx);
+  publishIfChanged({ ...wanted, suspended, vehicleLocked }, command, ctx);
+});
+
+export function setDevice(command: Avro.SetDevice, ctx: DriverContext): void {
+  const { driverId, platform, token } = command;
+  const register = (): void =>
+    ctx.send(topics.deviceTokens, { type: 'DeviceToken', driverId, platform, token });
+  actOnce(command, register, () => ({}), ctx);
 }

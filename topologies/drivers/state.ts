@@ -4,7 +4,7 @@ import { storedNumber, storedRecord, storedText } from '../../schemas/stored.js'
 import type { DriverRecord } from '../../schemas/types.generated.js';
 import { durableStore, residentStore, tabledStore } from '../../streams/builder.js';
 import type { Context } from '../../streams/types.js';
-import { retiredStore } from '../retirement.js';
+import { retirementStores } from '../retirement.js';
 import { settingsStore } from '../settings.js';
 import { positionTable } from './position-table.js';
 
@@ -19,7 +19,7 @@ export const stores = {
   latestConnection: durableStore(storedText),
   /** The highest version of any erased driver, so that versions still rise if an id comes back. */
   versionFloor: durableStore(storedNumber),
-  retired: retiredStore,
+  ...retirementStores,
 };
 
 export type DriverContext = Context<typeof stores, 'offerExpiry' | 'repeatClaim' | 'sweep' | 'forget'>;
@@ -36,6 +36,8 @@ export function driverRecord(id: string, ctx: DriverContext): DriverRecord {
       lock: null,
       acceptanceRate: firstAcceptanceRate,
       idleSince: ctx.now,
+      earmark: null,
+      hasVagueFixes: false,
     }
   );
 }

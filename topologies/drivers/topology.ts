@@ -4,11 +4,19 @@ import { forgetRetired } from '../retirement.js';
 import { changeSettings } from '../settings.js';
 import { noteConnection, noteDisconnection } from './connections.js';
 import { eraseDriver, forgetErasedRidersOffer } from './erasure.js';
+import { forwardNoShow, vetDriver } from './errands.js';
 import { sweepPositions, trackDriver } from './heartbeats.js';
-import { acceptOffer, confirmRide, hailRide, releaseDriver, repeatClaim } from './locks.js';
+import {
+  acceptOffer,
+  answerOfferFromDesk,
+  confirmRide,
+  hailRide,
+  releaseDriver,
+  repeatClaim,
+} from './locks.js';
 import { forgetOfferOrHail } from './offers-and-hails.js';
-import { declineOffer, expireOffer, expireOfferEarly, openOffer } from './offers.js';
-import { setStatus } from './shifts.js';
+import { declineOffer, endOfferFromDesk, expireOffer, openOffer } from './offers.js';
+import { setDevice, setProfile, setStatus } from './shifts.js';
 import { stores } from './state.js';
 
 /** Keyed by driver. The sole owner of a driver's status, filtered position and single open offer. */
@@ -18,10 +26,15 @@ export const drivers = topology('drivers')
   .on('SettingsChanged', changeSettings)
   .onEach('HeartbeatFrame', trackDriver)
   .on('SetDriverStatus', setStatus)
+  .on('SetDriverProfile', setProfile)
+  .on('SetDevice', setDevice)
+  .on('VetDriver', vetDriver)
+  .on('ReportNoShow', forwardNoShow)
   .on('OpenOffer', openOffer)
   .on('AcceptOffer', acceptOffer)
   .on('DeclineOffer', declineOffer)
-  .on('ExpireOffer', expireOfferEarly)
+  .on('AnswerOffer', answerOfferFromDesk)
+  .on('ExpireOffer', endOfferFromDesk)
   .on('HailRide', hailRide)
   .on('ConfirmRide', confirmRide)
   .on('ReleaseDriver', releaseDriver)

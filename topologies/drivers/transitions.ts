@@ -1,6 +1,14 @@
+import { problemOf } from '../../schemas/entities.js';
 import { storedDriverPart } from '../../schemas/fields.js';
 import { topics } from '../../schemas/topics.js';
-import type { Actor, Driver, DriverRecord, Offer, OfferEvent } from '../../schemas/types.generated.js';
+import type {
+  Actor,
+  Driver,
+  DriverPosition,
+  DriverRecord,
+  Offer,
+  OfferEvent,
+} from '../../schemas/types.generated.js';
 import { retire } from '../retirement.js';
 import { advertise } from './halo.js';
 import { unansweredOffer } from './offers-and-hails.js';
@@ -15,11 +23,17 @@ export function byDriver(driverId: string, reason: string | null = null): Driver
   return { actor: { role: 'driver', id: driverId }, reason };
 }
 
+export function positionOf(driverId: string, ctx: DriverContext): DriverPosition | null {
+  const track = ctx.positions.get(driverId)?.track;
+  return track ? { lat: track.lat, lng: track.lng, at: track.seenAtMs, heading: track.heading } : null;
+}
+
 export function publicDriver(record: DriverRecord, ctx: DriverContext): Driver {
-  const track = ctx.positions.get(record.id)?.track;
-  const position = track ? { lat: track.lat, lng: track.lng, at: track.seenAtMs } : null;
+  const position = positionOf(record.id, ctx);
+  const freshSinceMs = ctx.now - ctx.settings.index.longestPositionTtlMs;
+  const problem = problemOf({ status: record.status, position }, record.hasVagueFixes, freshSinceMs);
   const offer = unansweredOffer(record, ctx);
-  return { ...storedDriverPart(record), position, offer, rideId: record.lock?.rideId ?? null };
+  return { ...storedDriverPart(record), position, offer, rideId: record.lock?.rideId ?? null, problem };
 }
 
 /** The only place where a driver's public state changes, so events and supply always follow it. */
@@ -30,6 +44,8 @@ export function advance(
   ctx: DriverContext,
 ): DriverRecord {
   const record = { ...before, ...change, version: before.version + 1 };
+  // `before` may already hold part of this change.
+  const previousStatus = ctx.drivers.get(record.id)?.status ?? 'offline';
   ctx.drivers.put(record.id, record);
   const id = `${record.id}.${record.version}`;
   ctx.send(topics.driverEvents, {
@@ -39,6 +55,7 @@ export function advance(
     driver: publicDriver(record, ctx),
     actor,
     reason,
+    previousStatus,
   });
   const position = ctx.positions.get(record.id);
   if (position) advertise(record.id, record, position, position, ctx);

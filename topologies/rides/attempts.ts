@@ -1,6 +1,6 @@
-// A search and its attempts: steps 1, 3, 4 and 7 of the offer protocol, and the deadlines that end them.
+// A search and its attempts: steps 1, 3, 4 and 7 of the offer protocol.
 import { shardOf } from '../../geo/cells.js';
-import { system } from '../../schemas/entities.js';
+import { system, unlabelled } from '../../schemas/entities.js';
 import { offeredPart } from '../../schemas/fields.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import { topics } from '../../schemas/topics.js';
@@ -8,19 +8,19 @@ import type {
   DriverProposed,
   Offer,
   OfferFailed,
-  OfferNoted,
   OpenOffer,
+  Ride,
   RideRecord,
-  SearchNoted,
 } from '../../schemas/types.generated.js';
+import { graceEndsAt, isDue } from './bookings.js';
 import { type RideContext, save } from './state.js';
 import { advance, type RideCause } from './transitions.js';
 
 const repeatMs = 10_000;
 /** Keeps the barred list, and so the ride's record, bounded. */
 export const maxOffersPerRide = 500;
-/** Time for an accept made at the last moment to reach the ride. */
-const reaperGraceMs = 3000;
+/** Each holds a copy of the ride. */
+const maxFormerDrivers = 10;
 
 export interface ProposalRefused {
   readonly kind: 'proposal-refused';
@@ -28,47 +28,108 @@ export interface ProposalRefused {
   readonly reason: string | null;
 }
 
-type DriverChoice = Pick<OpenOffer, 'driverId' | 'actor' | 'reason' | 'choice' | 'runnersUp'>;
+type DriverChoice = Pick<OpenOffer, 'driverId' | 'actor' | 'reason'> &
+  Partial<Pick<OpenOffer, 'choice' | 'runnersUp'>>;
 
-/** Starts a new attempt under a new deadline. The caller sends the demand, or an operator's offer. */
-export function beginSearch(record: RideRecord, why: RideCause, ctx: RideContext): RideRecord {
-  const { id, driverId } = record.ride;
+/** Publishes that the ride has no driver, and remembers the one that it had. */
+function withoutDriver(
+  record: RideRecord,
+  change: Partial<Ride>,
+  why: RideCause,
+  ctx: RideContext,
+): RideRecord {
+  const { driverId } = record.ride;
+  const after = advance(
+    record,
+    { ...change, driverId: null, vehicle: null, matchedAt: null, arrivedAt: null },
+    why,
+    ctx,
+  );
+  if (driverId === null) return after;
+  const former = { driverId, attempt: record.attempt, ride: after.ride };
+  return save({ ...after, formerDrivers: [...record.formerDrivers, former].slice(-maxFormerDrivers) }, ctx);
+}
+
+/** Starts a new attempt under a new deadline. The caller sends the demand, or a chosen driver's offer. */
+export function beginSearch(
+  record: RideRecord,
+  change: Partial<Ride>,
+  why: RideCause,
+  ctx: RideContext,
+): RideRecord {
+  const { id } = record.ride;
   const attempt = record.attempt + 1;
   const search = { firstAttempt: attempt, deadlineMs: null, offer: null };
-  const searching = advance(
-    { ...record, attempt, search, waitingSince: record.waitingSince ?? ctx.now },
-    { status: 'searching', searchStartedAt: ctx.now, driverId: null, matchedAt: null, arrivedAt: null },
+  const searching = withoutDriver(
+    record,
+    { ...change, status: 'searching', searchStartedAt: ctx.now },
     why,
     ctx,
   );
   ctx.send(topics.ridesInbox, { type: 'SearchNoted', rideId: id, attempt });
-  ctx.unschedule('bookingDue', id);
   ctx.schedule('repeat', id, ctx.now + repeatMs);
-  if (driverId === null) return searching;
-  const former = { driverId, attempt: record.attempt, ride: searching.ride };
-  return save({ ...searching, formerDrivers: [...record.formerDrivers, former] }, ctx);
+  return save({ ...searching, attempt, search, waitingSince: record.waitingSince ?? ctx.now }, ctx);
 }
 
-export function openDemand(
-  { ride, attempt, search, barred, waitingSince }: RideRecord,
+/** Looks for a driver now if the ride is due, and otherwise when it is. The ride must hold no attempt. */
+export function seekDriver(
+  record: RideRecord,
+  change: Partial<Ride>,
+  why: RideCause,
   ctx: RideContext,
-): void {
-  if (!ride.pickup || !search) return;
+): RideRecord {
+  if (!isDue({ ...record.ride, ...change }, ctx)) {
+    const booked = { ...change, status: 'scheduled', searchStartedAt: null } as const;
+    return withoutDriver({ ...record, waitingSince: null }, booked, why, ctx);
+  }
+  const searching = beginSearch(record, change, why, ctx);
+  const driverId = searching.ride.reservedDriverId;
+  if (driverId === null) openDemand(searching, ctx);
+  else sendOffer(searching, { driverId, actor: system, reason: 'reserved' }, ctx);
+  return searching;
+}
+
+/** Each driver who missed the one offer that they saw, and from when they may have another. */
+function secondChancesOf(
+  { ride, missed, barred }: RideRecord,
+  ctx: RideContext,
+): { driverId: string; atMs: number }[] {
+  const { reofferAfterSeconds } = ctx.settings.index.market(ride.marketId);
+  if (reofferAfterSeconds === null) return [];
+  return missed
+    .filter(({ driverId }) => barred.indexOf(driverId) === barred.lastIndexOf(driverId))
+    .map(({ driverId, at }) => ({ driverId, atMs: at + reofferAfterSeconds * 1000 }));
+}
+
+/** The repeat comes early if it has a second chance to tell of. */
+export function scheduleRepeat(record: RideRecord, ctx: RideContext): void {
+  const coming = secondChancesOf(record, ctx).flatMap(({ atMs }) => (atMs > ctx.now ? atMs : []));
+  ctx.schedule('repeat', record.ride.id, Math.min(ctx.now + repeatMs, ...coming));
+}
+
+export function openDemand(record: RideRecord, ctx: RideContext): void {
+  const { ride, attempt, search, barred, waitingSince } = record;
+  if (!ride.pickup || !search || record.offerIds.length >= maxOffersPerRide) return;
   const rulebook = ctx.settings.index;
   const timeoutMs = rulebook.market(ride.marketId).searchTimeoutSeconds * 1000;
+  const endsAt = Math.max(search.deadlineMs ?? ctx.now + timeoutMs, graceEndsAt(ride, ctx));
   ctx.send(topics.cellsInbox, {
     type: 'DemandOpened',
     shard: shardOf(ride.pickup, rulebook.shardResolution),
     rideId: ride.id,
     attempt,
     marketId: ride.marketId,
-    pickup: ride.pickup,
+    pickup: unlabelled(ride.pickup),
     vehicleClass: ride.vehicleClass,
     seats: ride.seats,
     features: ride.features,
     barred,
     waitingSince: waitingSince ?? ctx.now,
-    ttlMs: Math.ceil(search.deadlineMs === null ? timeoutMs : search.deadlineMs - ctx.now),
+    ttlMs: Math.ceil(endsAt - ctx.now),
+    precedence: (ride.priority ? 2 : 0) + (ride.pickupAt === null ? 0 : 1),
+    secondChances: secondChancesOf(record, ctx).flatMap(({ driverId, atMs }) =>
+      atMs <= ctx.now ? driverId : [],
+    ),
   });
 }
 
@@ -84,7 +145,7 @@ export function offerToProposed(
 export function sendOffer(record: RideRecord, chosen: DriverChoice, ctx: RideContext): void {
   const { ride, attempt, search } = record;
   if (!search) return;
-  const { driverId, choice } = chosen;
+  const { driverId, actor, reason, choice = null, runnersUp = [] } = chosen;
   const ttlMs = Math.round(ctx.settings.index.market(ride.marketId).offerTtlSeconds * 1000);
   const offer: Offer = {
     ...offeredPart(ride),
@@ -99,7 +160,7 @@ export function sendOffer(record: RideRecord, chosen: DriverChoice, ctx: RideCon
     offeredAt: ctx.now,
     expiresAt: ctx.now + ttlMs,
   };
-  ctx.send(topics.driversInbox, { type: 'OpenOffer', offer, ...chosen });
+  ctx.send(topics.driversInbox, { type: 'OpenOffer', offer, driverId, actor, reason, choice, runnersUp });
   ctx.send(topics.ridesInbox, { type: 'OfferNoted', rideId: ride.id, attempt, ttlMs });
   const out = { driverId, ttlMs, reapAtMs: null };
   const lists = { barred: [...record.barred, driverId], offerIds: [...record.offerIds, offer.id] };
@@ -111,29 +172,67 @@ export function isAwaiting(record: RideRecord, message: { attempt: number; drive
   return record.attempt === message.attempt && record.search?.offer?.driverId === message.driverId;
 }
 
+/** Lifts the bar of the latest offer, and not one from an earlier attempt. */
+export function unbarred(record: RideRecord): RideRecord {
+  return { ...record, barred: record.barred.slice(0, -1) };
+}
+
 export function recoverFromFailedOffer(failure: OfferFailed, ctx: RideContext): void {
+  const { driverId, outcome, reason } = failure;
   const record = ctx.rides.get(failure.rideId);
   if (!record || !isAwaiting(record, failure)) return;
-  if (failure.outcome !== 'refused') return tryAgain(record, ctx);
-  const { marketId } = record.ride;
-  ctx.observe<ProposalRefused>({ kind: 'proposal-refused', marketId, reason: failure.reason });
-  // The driver never saw it. Only this offer's bar is lifted, not one from an earlier attempt.
-  tryAgain({ ...record, barred: record.barred.slice(0, -1), offerIds: record.offerIds.slice(0, -1) }, ctx);
+  if (outcome !== 'refused') {
+    // An offer that an operator ended was not missed.
+    const isMissed = outcome === 'expired' && (reason === 'timed-out' || reason === 'connection-lost');
+    return tryAgain(isMissed ? withMiss(record, driverId, ctx) : record, outcome, ctx);
+  }
+  ctx.observe<ProposalRefused>({ kind: 'proposal-refused', marketId: record.ride.marketId, reason });
+  // The driver never saw it.
+  tryAgain({ ...unbarred(record), offerIds: record.offerIds.slice(0, -1) }, reason, ctx);
 }
 
-/** After an offer has failed: the next attempt, if there is time for one. */
-function tryAgain(record: RideRecord, ctx: RideContext): void {
-  if (!record.search) return;
-  ctx.unschedule('offerDeadline', record.ride.id);
-  const search = { ...record.search, offer: null };
-  const isLate = search.deadlineMs !== null && search.deadlineMs <= ctx.now;
-  if (isLate || record.offerIds.length >= maxOffersPerRide) return giveUp({ ...record, search }, ctx);
-  openDemand(save({ ...record, search, attempt: record.attempt + 1 }, ctx), ctx);
+function withMiss(record: RideRecord, driverId: string, ctx: RideContext): RideRecord {
+  return { ...record, missed: [...record.missed, { driverId, at: ctx.now }] };
 }
 
-function giveUp(record: RideRecord, ctx: RideContext): void {
-  const why = { cause: 'search-timed-out', actor: system } as const;
-  advance(abandonAttempt(record, why, ctx), { status: 'no_driver', endedAt: ctx.now }, why, ctx);
+/** Whether a search with no offer out is over. A booking's is not, before its grace has passed. */
+export function isOutOfTime({ ride, search, offerIds }: RideRecord, ctx: RideContext): boolean {
+  if (!search || search.offer || graceEndsAt(ride, ctx) > ctx.now) return false;
+  return (search.deadlineMs ?? Infinity) <= ctx.now || offerIds.length >= maxOffersPerRide;
+}
+
+/** After an offer has failed: the next attempt, if it is time for one. */
+export function tryAgain(failed: RideRecord, reason: string | null, ctx: RideContext): void {
+  if (!failed.search) return;
+  ctx.unschedule('offerDeadline', failed.ride.id);
+  let record: RideRecord = { ...failed, search: { ...failed.search, offer: null } };
+  if (!isDue(record.ride, ctx)) {
+    const why = { cause: 'assignment-failed', actor: system, reason } as const;
+    return void seekDriver(abandonAttempt(record, why, ctx), {}, why, ctx);
+  }
+  if (record.ride.reservedDriverId !== null)
+    record = advance(
+      record,
+      { reservedDriverId: null },
+      { cause: 'reservation-lifted', actor: system, reason },
+      ctx,
+    );
+  if (isOutOfTime(record, ctx)) return giveUp(record, ctx);
+  openDemand(save({ ...record, attempt: record.attempt + 1 }, ctx), ctx);
+  if (record.missed.length > 0) scheduleRepeat(record, ctx);
+}
+
+export function endRide(
+  record: RideRecord,
+  change: Partial<Ride>,
+  why: RideCause,
+  ctx: RideContext,
+): RideRecord {
+  return advance(abandonAttempt(record, why, ctx), { ...change, endedAt: ctx.now }, why, ctx);
+}
+
+export function giveUp(record: RideRecord, ctx: RideContext): void {
+  endRide(record, { status: 'no_driver' }, { cause: 'search-timed-out', actor: system }, ctx);
 }
 
 /** Releases the driver and withdraws the demand, both under the old attempt. */
@@ -144,7 +243,11 @@ export function abandonAttempt(record: RideRecord, why: RideCause, ctx: RideCont
 }
 
 /** Frees whichever driver this attempt holds, by assignment or by an offer. */
-function releaseDriver(record: RideRecord, why: Pick<RideCause, 'actor' | 'reason'>, ctx: RideContext): void {
+export function releaseDriver(
+  record: RideRecord,
+  why: Pick<RideCause, 'actor' | 'reason'>,
+  ctx: RideContext,
+): void {
   const { ride, attempt, search } = record;
   const driverId = ride.driverId ?? search?.offer?.driverId;
   if (driverId === undefined) return;
@@ -171,54 +274,4 @@ export function stopSearching(record: RideRecord, ctx: RideContext): RideRecord 
   for (const timer of ['searchDeadline', 'offerDeadline', 'repeat'] as const)
     ctx.unschedule(timer, record.ride.id);
   return { ...record, search: null };
-}
-
-// After an outage a task works through old records, and a deadline set from their time would be spent
-// before anyone could answer. So the deadlines start from a note that the task sent to its own inbox.
-
-export function startSearchDeadline(note: SearchNoted, ctx: RideContext): void {
-  const record = ctx.rides.get(note.rideId);
-  if (!record?.search || record.search.deadlineMs !== null || note.attempt < record.search.firstAttempt)
-    return;
-  const deadlineMs = ctx.now + ctx.settings.index.market(record.ride.marketId).searchTimeoutSeconds * 1000;
-  save({ ...record, search: { ...record.search, deadlineMs } }, ctx);
-  ctx.schedule('searchDeadline', note.rideId, deadlineMs);
-}
-
-/** An offer that is already open may run to its end. */
-export function timeOutSearch(rideId: string, ctx: RideContext): void {
-  const record = ctx.rides.get(rideId);
-  if (record?.search && !record.search.offer && (record.search.deadlineMs ?? Infinity) <= ctx.now)
-    giveUp(record, ctx);
-}
-
-export function startOfferDeadline(note: OfferNoted, ctx: RideContext): void {
-  const record = ctx.rides.get(note.rideId);
-  const offer = record?.search?.offer;
-  if (!record?.search || !offer || record.attempt !== note.attempt) return;
-  const reapAtMs = offer.reapAtMs ?? ctx.now + note.ttlMs + reaperGraceMs;
-  save({ ...record, search: { ...record.search, offer: { ...offer, reapAtMs } } }, ctx);
-  ctx.schedule('offerDeadline', note.rideId, reapAtMs);
-}
-
-/** The reaper: a wedged driver task cannot hold a rider. */
-export function reapOffer(rideId: string, ctx: RideContext): void {
-  const record = ctx.rides.get(rideId);
-  if (!record || (record.search?.offer?.reapAtMs ?? Infinity) > ctx.now) return;
-  releaseDriver(record, { actor: system, reason: 'reaped' }, ctx);
-  tryAgain(record, ctx);
-}
-
-/** Says again whatever a searching ride is waiting on, in case it was lost. */
-export function repeatSearch(rideId: string, ctx: RideContext): void {
-  const record = ctx.rides.get(rideId);
-  if (!record?.search) return;
-  const { attempt, search } = record;
-  if (!search.offer && search.deadlineMs !== null && search.deadlineMs <= ctx.now) return giveUp(record, ctx);
-  if (search.deadlineMs === null) ctx.send(topics.ridesInbox, { type: 'SearchNoted', rideId, attempt });
-  if (!search.offer) openDemand(record, ctx);
-  else if (ctx.deadline('offerDeadline', rideId) === undefined) {
-    ctx.send(topics.ridesInbox, { type: 'OfferNoted', rideId, attempt, ttlMs: search.offer.ttlMs });
-  }
-  ctx.schedule('repeat', rideId, ctx.now + repeatMs);
 }

@@ -5,27 +5,37 @@ import type { DriverClaimed, RideHailed, RideRecord } from '../../schemas/types.
 import { isAwaiting, stopSearching } from './attempts.js';
 import type { RideContext } from './state.js';
 import { advance, listUnder, newRide, personKey } from './transitions.js';
+import { watchAfter, watchCar } from './watching.js';
 
-type Claim = Omit<DriverClaimed, 'type'>;
+type Claim = Pick<DriverClaimed, 'reply' | 'rideId' | 'attempt' | 'driverId'>;
 
 /** An older hail may be for a ride that has since ended and been forgotten. */
 const maxHailAgeMs = idempotencyMs / 2;
 
+function isOn(record: RideRecord, { attempt, driverId }: Claim): boolean {
+  return record.attempt === attempt && record.ride.driverId === driverId;
+}
+
 export function assignDriver(claim: DriverClaimed, ctx: RideContext): void {
   const record = ctx.rides.get(claim.rideId);
+  if (record && isOn(record, claim) && !hasEnded(record.ride)) {
+    if (claim.reply || !claim.isConfirmed) answerClaim(claim, record, ctx);
+    return watchCar(record, claim, ctx);
+  }
   if (!record || !isAwaiting(record, claim)) return answerClaim(claim, record, ctx);
-  const { driverId } = claim;
+  const { driverId, vehicle, progress, reason } = claim;
+  const watch = progress && watchAfter(record, progress, ctx);
   const matched = advance(
-    listUnder(stopSearching(record, ctx), personKey('driver', driverId), ctx),
-    { status: 'matched', driverId, matchedAt: ctx.now },
-    { cause: 'matched', actor: { role: 'driver', id: driverId } },
+    listUnder(stopSearching({ ...record, watch }, ctx), personKey('driver', driverId), ctx),
+    { status: 'matched', driverId, vehicle, reservedDriverId: null, matchedAt: ctx.now },
+    { cause: 'matched', actor: claim.actor ?? { role: 'driver', id: driverId }, reason },
     ctx,
   );
   answerClaim(claim, matched, ctx);
 }
 
 export function createHailedRide(hail: RideHailed, ctx: RideContext): void {
-  const { reply, rideId, driverId, marketId, pickup, vehicleClass } = hail;
+  const { reply, rideId, driverId, marketId, pickup, vehicleClass, vehicle } = hail;
   const claim = { reply, rideId, driverId, attempt: 0 };
   const known = ctx.rides.get(rideId);
   if (known || ctx.now - hail.hailedAt > maxHailAgeMs) return answerClaim(claim, known, ctx);
@@ -33,7 +43,7 @@ export function createHailedRide(hail: RideHailed, ctx: RideContext): void {
   const record = newRide({ id: rideId, marketId, pickup, vehicleClass, currency }, ctx);
   const started = advance(
     listUnder(record, personKey('driver', driverId), ctx),
-    { status: 'in_progress', driverId, matchedAt: ctx.now, startedAt: ctx.now },
+    { status: 'in_progress', driverId, vehicle, matchedAt: ctx.now, startedAt: ctx.now },
     { cause: 'hailed', actor: { role: 'driver', id: driverId } },
     ctx,
   );
@@ -44,7 +54,7 @@ export function createHailedRide(hail: RideHailed, ctx: RideContext): void {
 function answerClaim(claim: Claim, record: RideRecord | undefined, ctx: RideContext): void {
   const { reply, rideId, attempt, driverId } = claim;
   const about = { reply, rideId, attempt, driverId };
-  const own = record?.attempt === attempt && record.ride.driverId === driverId ? record.ride : undefined;
+  const own = record && isOn(record, claim) ? record.ride : undefined;
   if (own && !hasEnded(own)) {
     return ctx.send(topics.driversInbox, { type: 'ConfirmRide', ...about, ride: reply && own });
   }

@@ -1,120 +1,113 @@
-// What people may do to a ride. Each rule first recognises a repeat, which succeeds and changes nothing.
-import { hasEnded, type RideStatus } from '../../schemas/entities.js';
+// The steps of a ride's life. Each rule first recognises a repeat, which succeeds and changes nothing.
+import { distanceMeters } from '../../geo/distance.js';
+import { hasEnded } from '../../schemas/entities.js';
+import { isoTime } from '../../schemas/presentation.js';
 import type * as Avro from '../../schemas/types.generated.js';
-import type { RideRecord } from '../../schemas/types.generated.js';
-import { answer, refuse } from '../replies.js';
-import { abandonAttempt, beginSearch, maxOffersPerRide, openDemand, sendOffer } from './attempts.js';
-import type { RideContext } from './state.js';
-import { advance, type RideCause } from './transitions.js';
+import { retire } from '../retirement.js';
+import { abandonAttempt, endRide, seekDriver } from './attempts.js';
+import { because, handler, invalid, notFrom } from './command-handler.js';
+import { type RideContext, save } from './state.js';
+import { advance, listUnder, newRide, personKey } from './transitions.js';
 
-type CommandOnRide = Pick<Avro.CancelRide, 'reply' | 'actor' | 'rideId' | 'reason'>;
-
-/** Gives the ride as it now is, or the reason why the command does not apply. */
-type Rule<C> = (record: RideRecord, command: C, ctx: RideContext) => RideRecord | string;
-
-function mayCommand({ role, id }: Avro.Actor, ride: Avro.Ride): boolean {
-  if (role === 'rider') return id === ride.riderId;
-  return role === 'driver' ? id === ride.driverId : true;
-}
-
-function handler<C extends CommandOnRide>(rule: Rule<C>): (command: C, ctx: RideContext) => void {
-  return (command, ctx) => {
-    const record = ctx.rides.get(command.rideId);
-    if (!record || !mayCommand(command.actor, record.ride)) {
-      return refuse(command, 'not-found', `There is no ride ${command.rideId}.`, ctx);
-    }
-    const outcome = rule(record, command, ctx);
-    if (typeof outcome === 'string') refuse(command, 'invalid-transition', outcome, ctx);
-    else answer(command, { ride: outcome.ride }, ctx);
-  };
-}
-
-function because(
-  cause: RideCause['cause'],
-  { actor, reason }: Pick<CommandOnRide, 'actor' | 'reason'>,
-): RideCause {
-  return { cause, actor, reason };
-}
-
-function notFrom(status: RideStatus, needed: string): string {
-  return `The ride is ${status}, and must be ${needed} for this.`;
-}
-
-export function endRide(
-  record: RideRecord,
-  change: Partial<Avro.Ride>,
-  why: RideCause,
-  ctx: RideContext,
-): RideRecord {
-  return advance(abandonAttempt(record, why, ctx), { ...change, endedAt: ctx.now }, why, ctx);
+/** Under a key that has not been seen, a step is no retry, and a cancelled ride takes none. */
+function isRepeat(
+  doneAt: number | null,
+  { status }: Avro.Ride,
+  { key }: Avro.MarkArrived | Avro.StartRide,
+): boolean {
+  return doneAt !== null && !(key && status === 'cancelled');
 }
 
 export const markArrived = handler<Avro.MarkArrived>((record, command, ctx) => {
-  const { status, arrivedAt } = record.ride;
-  if (arrivedAt !== null) return record;
-  if (status !== 'matched') return notFrom(status, 'matched');
+  const { ride } = record;
+  if (isRepeat(ride.arrivedAt, ride, command)) return record;
+  if (ride.status !== 'matched') return notFrom(ride, 'matched');
   return advance(record, { status: 'arrived', arrivedAt: ctx.now }, because('arrived', command), ctx);
 });
 
 export const startRide = handler<Avro.StartRide>((record, command, ctx) => {
-  const { status, startedAt } = record.ride;
-  if (startedAt !== null) return record;
-  if (status !== 'matched' && status !== 'arrived') return notFrom(status, 'matched or arrived');
+  const { ride } = record;
+  if (isRepeat(ride.startedAt, ride, command)) return record;
+  if (ride.status !== 'matched' && ride.status !== 'arrived') return notFrom(ride, 'matched or arrived');
   return advance(record, { status: 'in_progress', startedAt: ctx.now }, because('started', command), ctx);
 });
 
+/** What the settings require of a driver's no-show, and this one lacks. */
+function lackOfNoShow(ride: Avro.Ride, { position }: Avro.MarkNoShow, ctx: RideContext): string | null {
+  const { noShow, silentDriverSeconds } = ctx.settings.index.market(ride.marketId);
+  const { waitSeconds, withinMeters } = noShow;
+  const leftMs = Math.max(ride.arrivedAt ?? 0, ride.pickupAt ?? 0) + waitSeconds * 1000 - ctx.now;
+  if (leftMs > 0) return `noShow.waitSeconds asks for ${Math.ceil(leftMs / 1000)} s more of waiting.`;
+  if (withinMeters === null || !ride.pickup) return null;
+  const rule = `noShow.withinMeters asks for a car within ${withinMeters} m of the pickup`;
+  if (!position || ctx.now - position.at > silentDriverSeconds * 1000)
+    return `${rule}, and this one has no position.`;
+  const meters = distanceMeters(position, ride.pickup);
+  return meters > withinMeters ? `${rule}, and this one is ${Math.round(meters)} m away.` : null;
+}
+
 export const markNoShow = handler<Avro.MarkNoShow>((record, command, ctx) => {
-  const { status } = record.ride;
-  if (status === 'no_show') return record;
-  if (status !== 'arrived') return notFrom(status, 'arrived');
-  return endRide(record, { status: 'no_show' }, because('no-show', command), ctx);
+  const { ride } = record;
+  if (ride.status === 'no_show') return record;
+  if (ride.status !== 'arrived') return notFrom(ride, 'arrived');
+  if (ride.pickupAt !== null && ride.pickupAt > ctx.now)
+    return invalid(`The rider is not due before pickupAt, ${isoTime(ride.pickupAt)}.`);
+  const lack = command.actor.role === 'driver' ? lackOfNoShow(ride, command, ctx) : null;
+  return lack === null
+    ? endRide(record, { status: 'no_show' }, because('no-show', command), ctx)
+    : invalid(lack);
 });
 
 export const completeRide = handler<Avro.CompleteRide>((record, command, ctx) => {
-  const { status, price } = record.ride;
-  if (status === 'completed') return record;
-  if (status !== 'in_progress') return notFrom(status, 'in_progress');
+  const { ride } = record;
+  if (ride.status === 'completed') {
+    if (command.fare === null || command.fare === ride.fare) return record;
+    return invalid(
+      `The ride is complete, with the fare ${ride.fare ?? 'left open'}. An operator can correct it.`,
+    );
+  }
+  if (ride.status !== 'in_progress') return notFrom(ride, 'in_progress');
   return endRide(
     record,
-    { status: 'completed', fare: command.fare ?? price },
+    { status: 'completed', fare: command.fare ?? ride.price },
     because('completed', command),
     ctx,
   );
 });
 
-const cancelAsParty = handler<Avro.CancelRide>((record, command, ctx) => {
-  const { status } = record.ride;
-  const { role } = command.actor;
-  if (status === 'cancelled') return record;
-  if (hasEnded(record.ride)) return `The ride has already ended as ${status}.`;
-  if (status === 'in_progress' && role !== 'operator')
-    return 'Only an operator can cancel a ride in progress.';
-  if (role !== 'driver') {
-    return endRide(record, { status: 'cancelled', cancelledBy: role }, because('cancelled', command), ctx);
+export const cancelRide = handler<Avro.CancelRide>(
+  (record, command, ctx) => {
+    const { status } = record.ride;
+    const { role } = command.actor;
+    if (status === 'cancelled') return record;
+    if (hasEnded(record.ride)) return invalid(`The ride has already ended as ${status}.`);
+    if (status === 'in_progress' && role !== 'operator')
+      return invalid('Only an operator can cancel a ride in progress.');
+    if (role !== 'driver')
+      return endRide(record, { status: 'cancelled', cancelledBy: role }, because('cancelled', command), ctx);
+    const why = because('driver-cancelled', command);
+    return seekDriver(abandonAttempt(record, why, ctx), {}, why, ctx);
+  },
+  { isDoneByLoss: true },
+);
+
+const changeFare = handler<Avro.CorrectFare>((record, command, ctx) => {
+  if (!hasEnded(record.ride)) return notFrom(record.ride, 'ended');
+  if (command.fare === record.ride.fare) return record;
+  return advance(record, { fare: command.fare }, because('fare-corrected', command), ctx);
+});
+
+/** A task forgets a ride a day after its end. For a later correction it takes the ride back, for another day. */
+export function correctFare(command: Avro.CorrectFare, ctx: RideContext): void {
+  const { recalled } = command;
+  if (recalled && hasEnded(recalled) && !ctx.rides.get(recalled.id)) {
+    const { riderId, driverId, reservedDriverId } = recalled;
+    let record = newRide(recalled, ctx);
+    if (riderId !== null) record = listUnder(record, personKey('rider', riderId), ctx);
+    for (const id of [driverId, reservedDriverId])
+      if (id !== null) record = listUnder(record, personKey('driver', id), ctx);
+    save(record, ctx);
+    retire(recalled.id, ctx);
   }
-  const why = because('driver-cancelled', command);
-  const searching = beginSearch(abandonAttempt(record, why, ctx), why, ctx);
-  openDemand(searching, ctx);
-  return searching;
-});
-
-/** A driver who has lost the ride sees it as it was then, and so learns nothing of the next driver. */
-export function cancelRide(command: Avro.CancelRide, ctx: RideContext): void {
-  const { role, id } = command.actor;
-  const record = role === 'driver' ? ctx.rides.get(command.rideId) : undefined;
-  const former = record?.formerDrivers.findLast((each) => each.driverId === id);
-  if (former && record?.ride.driverId !== id) answer(command, { ride: former.ride }, ctx);
-  else cancelAsParty(command, ctx);
+  changeFare(command, ctx);
 }
-
-export const reassignRide = handler<Avro.AssignDriver>((record, command, ctx) => {
-  const { driverId, actor, reason } = command;
-  const { status } = record.ride;
-  if (driverId === (record.ride.driverId ?? record.search?.offer?.driverId)) return record;
-  if (status === 'in_progress' || hasEnded(record.ride)) return notFrom(status, 'waiting for its pickup');
-  if (record.offerIds.length >= maxOffersPerRide) return `The ride has had its ${maxOffersPerRide} offers.`;
-  const why = because('reassigned', command);
-  const searching = beginSearch(abandonAttempt(record, why, ctx), why, ctx);
-  sendOffer(searching, { driverId, actor, reason, choice: null, runnersUp: [] }, ctx);
-  return searching;
-});

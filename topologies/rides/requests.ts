@@ -1,57 +1,62 @@
-import { system } from '../../schemas/entities.js';
+import { hasEnded, system } from '../../schemas/entities.js';
 import { requestedPart } from '../../schemas/fields.js';
-import type { RequestRide, RideRecord } from '../../schemas/types.generated.js';
-import { answer, refuse, scopedKey } from '../replies.js';
-import { beginSearch, openDemand } from './attempts.js';
+import type { Pricing, Refusal, RequestRide } from '../../schemas/types.generated.js';
+import { keyReused } from '../once.js';
+import { answer, scopedKey } from '../replies.js';
+import { giveUp, seekDriver } from './attempts.js';
+import { graceEndsAt, isDue, scheduleBooking } from './bookings.js';
+import { limitBrokenBy } from './own-rides.js';
 import type { RideContext } from './state.js';
-import { advance, listUnder, newRide, personKey } from './transitions.js';
+import { listUnder, newRide, personKey, publishAlerts } from './transitions.js';
+
+export function quoteRefusal({ quoteExpiresAt }: Pricing, ctx: RideContext): Refusal | null {
+  if (quoteExpiresAt === null || quoteExpiresAt > ctx.now) return null;
+  return { code: 'quote-expired', detail: 'The quote has expired. Ask for a new one.' };
+}
+
+/** A past time means now. */
+export function bookedTime(pickupAt: number | null, ctx: RideContext): number | null {
+  return pickupAt !== null && pickupAt > ctx.now ? pickupAt : null;
+}
 
 export function requestRide(request: RequestRide, ctx: RideContext): void {
-  const { riderId, fingerprint, pricing } = request;
+  const { actor, riderId, fingerprint, pricing, marketId } = request;
   const requestKey = scopedKey(riderId, request.idempotencyKey);
 
   // The key comes before the quote's expiry, so that a late retry still gets its ride.
   const earlier = ctx.requestKeys.get(requestKey);
   if (earlier?.fingerprint === fingerprint)
     return answer(request, { ride: ctx.rides.get(earlier.rideId)?.ride }, ctx);
-  if (earlier) {
-    return refuse(request, 'idempotency-key-reused', 'This Idempotency-Key was used with another body.', ctx);
-  }
-  if (pricing.quoteExpiresAt !== null && pricing.quoteExpiresAt <= ctx.now) {
-    return refuse(request, 'quote-expired', 'The quote has expired. Ask for a new one.', ctx);
-  }
-
-  const pickupAt = request.pickupAt !== null && request.pickupAt > ctx.now ? request.pickupAt : null;
-  const isOwnLiveRide = pickupAt === null && request.actor.role === 'rider';
-  const liveRideId = isOwnLiveRide ? ctx.liveRideByRider.get(riderId) : undefined;
-  if (liveRideId !== undefined) {
-    return refuse(request, 'ride-in-progress', `The rider already has the live ride ${liveRideId}.`, ctx);
-  }
+  if (earlier) return answer(request, { refusal: keyReused }, ctx);
 
   const id = ctx.mintId(ctx.partition, request.reply?.commandId ?? '');
   const { quoteExpiresAt, ...priced } = pricing;
-  const terms = { ...requestedPart(request), ...priced, pickupAt, marketId: request.marketId };
-  const record = { ...newRide({ id, riderId, ...terms }, ctx), requestKey };
+  const terms = {
+    ...requestedPart(request),
+    ...priced,
+    pickupAt: bookedTime(request.pickupAt, ctx),
+    marketId,
+  };
+  const record = { ...newRide({ id, riderId, ...terms }, ctx), requestKey, isOwn: actor.role === 'rider' };
+  const refusal = quoteRefusal(pricing, ctx) ?? (record.isOwn ? limitBrokenBy(record.ride, ctx) : null);
+  if (refusal) return answer(request, { refusal }, ctx);
+
   ctx.requestKeys.put(requestKey, { rideId: id, fingerprint });
-  if (isOwnLiveRide) ctx.liveRideByRider.put(riderId, id);
-  const { ride } = bookOrSearch(listUnder(record, personKey('rider', riderId), ctx), request, ctx);
+  const cause = isDue(record.ride, ctx) ? 'requested' : 'booked';
+  const { ride } = seekDriver(listUnder(record, personKey('rider', riderId), ctx), {}, { cause, actor }, ctx);
   answer(request, { ride }, ctx);
 }
 
-function bookOrSearch(record: RideRecord, { actor }: RequestRide, ctx: RideContext): RideRecord {
-  const { id, pickupAt, marketId } = record.ride;
-  const leadMs = ctx.settings.index.market(marketId).scheduleLeadSeconds * 1000;
-  if (pickupAt !== null && pickupAt - leadMs > ctx.now) {
-    ctx.schedule('bookingDue', id, pickupAt - leadMs);
-    return advance(record, { status: 'scheduled' }, { cause: 'booked', actor }, ctx);
-  }
-  const searching = beginSearch(record, { cause: 'requested', actor }, ctx);
-  openDemand(searching, ctx);
-  return searching;
-}
-
-export function dispatchBooking(rideId: string, ctx: RideContext): void {
+/** A due booking waits while its rider is at the limit. One whose grace passed in an outage gets no car. */
+export function attendBooking(rideId: string, ctx: RideContext): void {
   const record = ctx.rides.get(rideId);
-  if (record?.ride.status !== 'scheduled') return;
-  openDemand(beginSearch(record, { cause: 'fell-due', actor: system }, ctx), ctx);
+  if (!record || hasEnded(record.ride)) return;
+  const { ride, isOwn } = record;
+  if (ride.status === 'scheduled' && isDue(ride, ctx)) {
+    if (graceEndsAt(ride, ctx) <= ctx.now) return giveUp(record, ctx);
+    if (!isOwn || !limitBrokenBy(ride, ctx))
+      return void seekDriver(record, {}, { cause: 'fell-due', actor: system }, ctx);
+  }
+  publishAlerts(record, ctx);
+  scheduleBooking(ride, ctx);
 }

@@ -2,7 +2,7 @@ import { storedRecord, storedText } from '../../schemas/stored.js';
 import type { RideRecord } from '../../schemas/types.generated.js';
 import { durableStore } from '../../streams/builder.js';
 import type { Context } from '../../streams/types.js';
-import { retiredStore } from '../retirement.js';
+import { retirementStores } from '../retirement.js';
 import { settingsStore } from '../settings.js';
 
 export const stores = {
@@ -10,8 +10,10 @@ export const stores = {
   rides: durableStore(storedRecord('RideRecord')),
   requestKeys: durableStore(storedRecord('RequestKey')),
   liveRideByRider: durableStore(storedText),
+  /** By phase and rider: the unfinished rides that count towards the rider's limits. */
+  ownRides: durableStore(storedRecord('RideIds')),
   ridesByPerson: durableStore(storedRecord('IdSlot')),
-  retired: retiredStore,
+  ...retirementStores,
 };
 
 export type RideContext = Context<

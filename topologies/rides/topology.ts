@@ -2,19 +2,20 @@ import { topics } from '../../schemas/topics.js';
 import { topology } from '../../streams/builder.js';
 import { forgetRetired } from '../retirement.js';
 import { changeSettings } from '../settings.js';
+import { amendRide } from './amendments.js';
+import { reassignRide, reserveRide } from './assignments.js';
+import { offerToProposed, recoverFromFailedOffer } from './attempts.js';
+import { assignDriver, createHailedRide } from './claims.js';
+import { cancelRide, completeRide, correctFare, markArrived, markNoShow, startRide } from './commands.js';
 import {
-  offerToProposed,
   reapOffer,
-  recoverFromFailedOffer,
   repeatSearch,
   startOfferDeadline,
   startSearchDeadline,
   timeOutSearch,
-} from './attempts.js';
-import { assignDriver, createHailedRide } from './claims.js';
-import { cancelRide, completeRide, markArrived, markNoShow, reassignRide, startRide } from './commands.js';
+} from './deadlines.js';
 import { eraseRider, removeErasedDriver } from './erasure.js';
-import { dispatchBooking, requestRide } from './requests.js';
+import { attendBooking, requestRide } from './requests.js';
 import { stores } from './state.js';
 import { forgetRide } from './transitions.js';
 
@@ -36,9 +37,12 @@ export const rides = topology('rides')
   .on('CompleteRide', completeRide)
   .on('CancelRide', cancelRide)
   .on('AssignDriver', reassignRide)
+  .on('ReserveRide', reserveRide)
+  .on('AmendRide', amendRide)
+  .on('CorrectFare', correctFare)
   .on('EraseRider', eraseRider)
   .on('DriverErased', removeErasedDriver)
-  .onTimer('bookingDue', dispatchBooking)
+  .onTimer('bookingDue', attendBooking)
   .onTimer('searchDeadline', timeOutSearch)
   .onTimer('offerDeadline', reapOffer)
   .onTimer('repeat', repeatSearch)

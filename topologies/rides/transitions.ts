@@ -1,9 +1,12 @@
-import { hasEnded } from '../../schemas/entities.js';
-import { rideDefaults } from '../../schemas/fields.js';
+import { hasEnded, system } from '../../schemas/entities.js';
+import { changedFields, rideDefaults } from '../../schemas/fields.js';
 import { topics } from '../../schemas/topics.js';
 import type { Ride, RideEvent, RideRecord } from '../../schemas/types.generated.js';
 import { Ledger } from '../ledger.js';
 import { retire } from '../retirement.js';
+import { alertsOf } from './alerts.js';
+import { scheduleBooking } from './bookings.js';
+import { countOwnRide } from './own-rides.js';
 import { type RideContext, save } from './state.js';
 
 export type RideCause = Pick<RideEvent, 'cause' | 'actor'> & Partial<Pick<RideEvent, 'reason'>>;
@@ -13,8 +16,17 @@ type Essentials = Pick<Ride, 'id' | 'marketId' | 'pickup' | 'vehicleClass' | 'cu
 /** A ride at version 0, which its first `advance` publishes. */
 export function newRide(given: Essentials & Partial<Ride>, ctx: RideContext): RideRecord {
   const ride: Ride = { ...rideDefaults, version: 0, status: 'scheduled', requestedAt: ctx.now, ...given };
-  const lists = { barred: [], formerDrivers: [], offerIds: [], listings: [] };
-  return { ride, attempt: 0, search: null, waitingSince: null, requestKey: null, ...lists };
+  const lists = { barred: [], missed: [], formerDrivers: [], offerIds: [], listings: [] };
+  return {
+    ride,
+    attempt: 0,
+    search: null,
+    waitingSince: null,
+    requestKey: null,
+    isOwn: false,
+    watch: null,
+    ...lists,
+  };
 }
 
 /** The only place where a ride changes, so every change has a version and an event. */
@@ -25,7 +37,11 @@ export function advance(
   ctx: RideContext,
 ): RideRecord {
   const before = record.ride;
-  const ride = { ...before, ...change, version: before.version + 1 };
+  const moved = { ...before, ...change, version: before.version + 1 };
+  const watch = moved.driverId === null || hasEnded(moved) ? null : record.watch;
+  const alerts = alertsOf({ ...record, ride: moved, watch }, ctx);
+  const ride = { ...moved, alerts };
+  const formerDriverId = before.driverId ?? before.reservedDriverId;
   ctx.send(topics.rideEvents, {
     type: 'RideEvent',
     id: `${ride.id}.${ride.version}`,
@@ -34,16 +50,21 @@ export function advance(
     cause: why.cause,
     actor: why.actor,
     reason: why.reason ?? null,
-    releasedDriverId: ride.driverId === null ? before.driverId : null,
+    releasedDriverId: formerDriverId === (ride.driverId ?? ride.reservedDriverId) ? null : formerDriverId,
+    changed: changedFields(before, { ...change, alerts }),
   });
-  if (!hasEnded(ride)) return save({ ...record, ride }, ctx);
+  const after = { ...record, ride, watch };
+  countOwnRide(before, after, ctx);
+  if ((ride.pickupAt ?? before.pickupAt) !== null) scheduleBooking(ride, ctx);
+  if (!hasEnded(ride)) return save(after, ctx);
+  if (!hasEnded(before)) retire(ride.id, ctx);
+  return save({ ...after, barred: [], missed: [] }, ctx);
+}
 
-  if (ride.riderId !== null && ctx.liveRideByRider.get(ride.riderId) === ride.id) {
-    ctx.liveRideByRider.delete(ride.riderId);
-  }
-  ctx.unschedule('bookingDue', ride.id);
-  retire(ride.id, ctx);
-  return save({ ...record, ride, barred: [] }, ctx);
+/** For when only time has passed, or the car has reported. */
+export function publishAlerts(record: RideRecord, ctx: RideContext): void {
+  if (alertsOf(record, ctx).join() !== record.ride.alerts.join())
+    advance(record, {}, { cause: 'alerts-changed', actor: system }, ctx);
 }
 
 export function personKey(role: 'rider' | 'driver', id: string): string {

@@ -10,11 +10,16 @@ const formulaStart = /(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g;
 const mangledNumber = /^(0\d+|\d{16,}|\d+e\d+)$/i;
 
 /** An apostrophe in front keeps it text. One that is already there is doubled, so a reader can drop the first. */
-export function asText(text: string | null): string | null {
-  if (text === null) return null;
+export function asText(text: string | null | undefined): string | null {
+  if (text === null || text === undefined) return null;
   return text
     .replace(formulaStart, "$1'")
     .replace(/^/, text.startsWith("'") || mangledNumber.test(text) ? "'" : '');
+}
+
+/** Empty for an empty list or map. A semicolon is escaped as JSON allows, so that no cell can begin after one. */
+function asJson(value: object | null | undefined): Cell {
+  return value && Object.keys(value).length > 0 ? JSON.stringify(value).replaceAll(';', '\\u003b') : null;
 }
 
 const major = (minor: number | null, { currency }: Ride): Cell =>
@@ -47,6 +52,17 @@ const columns: Record<string, (ride: Ride) => Cell> = {
   pickupLng: (ride) => ride.pickup?.lng,
   dropoffLat: (ride) => ride.dropoff?.lat,
   dropoffLng: (ride) => ride.dropoff?.lng,
+  pickupLabel: (ride) => asText(ride.pickup?.label),
+  dropoffLabel: (ride) => asText(ride.dropoff?.label),
+  stops: (ride) => asJson(ride.stops),
+  note: (ride) => asText(ride.note),
+  passengerName: (ride) => asText(ride.passenger?.name),
+  passengerPhone: (ride) => asText(ride.passenger?.phone),
+  metadata: (ride) => asJson(ride.metadata),
+  priority: (ride) => (ride.priority ? 'true' : 'false'),
+  vehicle: (ride) => asJson(ride.vehicle),
+  reservedDriverId: (ride) => asText(ride.reservedDriverId),
+  alerts: (ride) => asJson(ride.alerts),
 };
 
 export function rowOf(ride: Ride): Cell[] {

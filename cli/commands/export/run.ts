@@ -3,6 +3,7 @@ import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { type RideStatus, rideStatuses } from '../../../schemas/entities.js';
 import { InputError } from '../../../schemas/input-error.js';
+import type { TimeField } from '../../../state/views/views.js';
 import type { ConfigFlags } from '../../config/flags.js';
 import { loadConfig } from '../../config/load.js';
 import { parseTime } from '../../config/time.js';
@@ -12,6 +13,7 @@ import { type Filter, type ReadPage, withRidePages } from './sources.js';
 export interface ExportFlags extends ConfigFlags {
   readonly from?: string;
   readonly to?: string;
+  readonly timeField?: TimeField;
   readonly status?: string;
   readonly out?: string;
   readonly url?: string;
@@ -46,6 +48,8 @@ async function writeWhole(path: string, write: (file: Writable) => Promise<void>
 export async function exportRides(flags: ExportFlags): Promise<void> {
   const statuses = flags.status === undefined ? null : statusesIn(flags.status);
   const filter: Filter = {
+    // Left out where it can be, for a server of the first release.
+    timeField: flags.timeField === 'requestedAt' ? undefined : flags.timeField,
     fromMs: flags.from === undefined ? undefined : parseTime(flags.from, '--from'),
     toMs: flags.to === undefined ? undefined : parseTime(flags.to, '--to'),
     status: statuses?.length === 1 ? statuses[0] : undefined,

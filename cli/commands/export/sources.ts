@@ -6,7 +6,8 @@ import { hasCode, OperatorClient, type RidePage } from '../../../api/client/inde
 import { InputError } from '../../../schemas/input-error.js';
 import { isoTime, rideJson } from '../../../schemas/presentation.js';
 import { eraseFromRide } from '../../../state/views/erasure.js';
-import type { RideQuery } from '../../../state/views/views.js';
+import { StillIndexingError } from '../../../state/views/history/time-lists.js';
+import type { HistoryView, RideQuery } from '../../../state/views/views.js';
 import { borrowLog } from '../../../streams/log/embedded/lending/borrow.js';
 import type { Config } from '../../config/schema.js';
 import { notedAddress } from '../../storage/address.js';
@@ -15,7 +16,7 @@ import { withStorage } from '../../storage/storage.js';
 import { openHistoryView } from '../../storage/views.js';
 import { catchUp, readMarkers } from './unprojected.js';
 
-export type Filter = Pick<RideQuery, 'fromMs' | 'toMs' | 'status'>;
+export type Filter = Pick<RideQuery, 'fromMs' | 'toMs' | 'status' | 'timeField'>;
 export type ReadPage = (filter: Filter, cursor: string | undefined) => Promise<RidePage>;
 type Work = (readPage: ReadPage) => Promise<void>;
 
@@ -58,8 +59,8 @@ async function throughApi(config: Config, url: string, work: Work): Promise<void
   const time = (atMs: number | undefined): string | undefined =>
     atMs === undefined ? undefined : isoTime(atMs);
   try {
-    await work(({ fromMs, toMs, status }, cursor) =>
-      desk.listRides({ from: time(fromMs), to: time(toMs), status, cursor, limit }),
+    await work(({ fromMs, toMs, ...filter }, cursor) =>
+      desk.listRides({ from: time(fromMs), to: time(toMs), ...filter, cursor, limit }),
     );
   } catch (error) {
     if (!hasCode(error, 'unauthenticated', 'forbidden')) throw error;
@@ -71,6 +72,17 @@ async function throughApi(config: Config, url: string, work: Work): Promise<void
   }
 }
 
+/** Each try waits a few seconds. */
+async function whenIndexed(history: HistoryView, query: RideQuery): ReturnType<HistoryView['rides']> {
+  for (;;) {
+    try {
+      return await history.rides(query);
+    } catch (error) {
+      if (!(error instanceof StillIndexingError)) throw error;
+    }
+  }
+}
+
 function fromView(config: Config, work: Work): Promise<void> {
   return withStorage(config, async (storage) => {
     const history = await openHistoryView(config);
@@ -78,7 +90,7 @@ function fromView(config: Config, work: Work): Promise<void> {
       if (!config.kafka) await catchUp(storage, history);
       const markers = await readMarkers(storage);
       await work(async (filter, cursor) => {
-        const { items, nextCursor } = await history.rides({ ...filter, cursor, limit });
+        const { items, nextCursor } = await whenIndexed(history, { ...filter, cursor, limit });
         return { items: items.map((ride) => rideJson(eraseFromRide(ride, markers))), nextCursor };
       });
     } finally {

@@ -2,6 +2,7 @@ import { fareFor } from '../../../api/quotes/fare.js';
 import { straightLineRoute } from '../../../api/quotes/routing/router.js';
 import { findMarket } from '../../../geo/areas.js';
 import { surgeCellOf } from '../../../geo/cells.js';
+import { unlabelled } from '../../../schemas/entities.js';
 import { requestedPart, rideDefaults } from '../../../schemas/fields.js';
 import { partitionOfKey } from '../../../schemas/partitioning.js';
 import { type Market, marketsOf, type Settings } from '../../../schemas/settings.js';
@@ -13,6 +14,7 @@ import type { PlannedRequest, Shift } from '../world/scenario.js';
 import type { Stage } from './stage.js';
 
 const stepTypes = { arrive: 'MarkArrived', start: 'StartRide', cancel: 'CancelRide' } as const;
+const plainly = { reason: null, key: null, ifVersion: null };
 const maxFrameItems = 500;
 
 /** Stands in for the API: it prices requests, and turns what people do into inbox records. */
@@ -76,7 +78,7 @@ export class InboxApps implements Apps {
   }
 
   step(driverId: string, rideId: string, step: DriverStep): void {
-    const about = { reply: null, actor: { role: 'driver', id: driverId }, rideId, reason: null } as const;
+    const about = { reply: null, actor: { role: 'driver', id: driverId }, rideId, ...plainly } as const;
     this.toRides(
       step === 'complete'
         ? { type: 'CompleteRide', ...about, fare: null }
@@ -98,8 +100,9 @@ export class InboxApps implements Apps {
       idempotencyKey: key,
       fingerprint: key,
       marketId: market.id,
-      pickup,
-      dropoff,
+      pickup: unlabelled(pickup),
+      dropoff: dropoff && unlabelled(dropoff),
+      priority: request.priority ?? false,
       vehicleClass,
       seats,
       features,
@@ -114,7 +117,7 @@ export class InboxApps implements Apps {
       reply: null,
       actor: { role: 'rider', id: riderId },
       rideId,
-      reason: null,
+      ...plainly,
     });
   }
 
@@ -142,6 +145,7 @@ export class InboxApps implements Apps {
       status,
       vehicle,
       afterRide,
+      key: null,
       reason: null,
     });
   }

@@ -57,7 +57,7 @@ export async function simulate(options: SimulationOptions): Promise<SimulationRe
 }
 
 /**
- * How near in time to a waiting rider a heartbeat must be to bear on any match or price. The rest are
+ * How near in time to a waiting rider a free car's heartbeat must be to bear on any match or price. The rest are
  * left out, unless they are to be kept, or their noise would be missed in the draws that follow.
  */
 function relevantMs({ settings, openStage, behaviour }: SimulationOptions): number {
@@ -117,7 +117,10 @@ class Simulation {
     const nowMs = this.clock.now();
     this.nextBeatAtMs = nowMs + heartbeatMs;
     if (!riders.areAllAboard) this.lastWaitingAtMs = nowMs;
-    if (Math.min(nowMs - this.lastWaitingAtMs, nextRequestAtMs - nowMs) > this.relevantMs) return;
+    if (Math.min(nowMs - this.lastWaitingAtMs, nextRequestAtMs - nowMs) > this.relevantMs) {
+      // A ride watches its car, and would take this for silence.
+      return this.apps.sendHeartbeats(fleet.heartbeats('on a ride'));
+    }
     this.apps.sendHeartbeats(fleet.heartbeats());
     this.beats++;
   }

@@ -45,6 +45,7 @@ export async function openScratchStage(
     settingsJson,
     shardResolution,
     fileDigest: null,
+    keys: [],
   };
   const value = codec.encode(change);
   await log.append(tasks.map(({ inbox, partition }) => ({ topic: inbox, partition, key: null, value })));

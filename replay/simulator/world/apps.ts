@@ -1,21 +1,12 @@
+import type { Point } from '../../../geo/distance.js';
 import type { Offer, Ride } from '../../../schemas/types.generated.js';
 import type { PlannedRequest, Shift } from './scenario.js';
 
 /** What an app shows of a ride, whether it came as an event or as JSON. */
 export type SeenRide = Pick<
   Ride,
-  | 'id'
-  | 'status'
-  | 'riderId'
-  | 'driverId'
-  | 'pickup'
-  | 'dropoff'
-  | 'price'
-  | 'fare'
-  | 'currency'
-  | 'surgeMultiplier'
-  | 'pickupAt'
->;
+  'id' | 'status' | 'riderId' | 'driverId' | 'price' | 'fare' | 'currency' | 'surgeMultiplier' | 'pickupAt'
+> & { readonly pickup: Point | null; readonly dropoff: Point | null };
 
 export type SeenOffer = Pick<Offer, 'id' | 'status'>;
 

@@ -61,10 +61,10 @@ export class SimulatedFleet {
     return driver ? this.readPhone(driver) : null;
   }
 
-  heartbeats(): Heartbeat[] {
+  heartbeats(cars: 'all' | 'on a ride' = 'all'): Heartbeat[] {
     const heartbeats: Heartbeat[] = [];
     for (const driver of this.drivers.values()) {
-      const fix = this.readPhone(driver);
+      const fix = cars === 'all' || driver.ride ? this.readPhone(driver) : null;
       if (!fix) continue;
       const { lat, lng, ts, speed, heading, accuracy } = fix;
       heartbeats.push({ driverId: driver.id, lat, lng, ts, speed, heading, accuracy });

@@ -13,6 +13,7 @@ export interface PlannedRequest extends Partial<Needs> {
   readonly durationSeconds?: number;
   /** Makes it a booking. */
   readonly pickupAtMs?: number | null;
+  readonly priority?: boolean;
 }
 
 /** A time for which a driver is at work. One driver may have many. */

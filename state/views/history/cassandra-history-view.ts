@@ -24,6 +24,8 @@ export function openCassandraHistoryView(
 
 const statementsAtOnce = 64;
 const bucketsPerRead = 32;
+/** A migration of rows has a number below zero, apart from those of the schema. */
+const timeListsMigration = -1;
 
 /** Ten minutes of a fleet that does 15 million rides a day is about 100,000 rows. */
 function bucketOf({ list, atMs }: Pick<ListEntry, 'list' | 'atMs'>): number {
@@ -151,6 +153,17 @@ class CassandraHistoryStore implements HistoryStore {
   async putMarker(person: Person, erasedAtMs: number): Promise<void> {
     const statement = `INSERT INTO ${this.keyspace}.erasures (person, erased_at_ms) VALUES (?, ?) USING TIMESTAMP ?`;
     await this.session.run(statement, [personKey(person), erasedAtMs, erasedAtMs * 1000]);
+  }
+
+  async hasTimeLists(): Promise<boolean> {
+    const statement = `SELECT version FROM ${this.keyspace}.migrations WHERE version = ?`;
+    return (await this.session.run(statement, [timeListsMigration])).length > 0;
+  }
+
+  async markTimeLists(): Promise<void> {
+    await this.session.run(`INSERT INTO ${this.keyspace}.migrations (version) VALUES (?)`, [
+      timeListsMigration,
+    ]);
   }
 
   close(): Promise<void> {

@@ -3,7 +3,9 @@ import { InputError } from '../../../schemas/input-error.js';
 import type { Erasure, Ride } from '../../../schemas/types.generated.js';
 import {
   eraseFromEvent,
+  eraseFromRide,
   peopleIn,
+  peopleOfRide,
   personKey,
   writeObeyingMarkers,
   type ErasureAwareStore,
@@ -11,15 +13,24 @@ import {
   type TimelineEvent,
 } from '../erasure.js';
 import type { HistoryEvent, HistoryView, Person, RidePage, RideQuery } from '../views.js';
-import { entriesOf, listFor, listsNaming, matches, timelineOf, withRiderOf } from './projection.js';
-import type { HistoryStore, ListEntry, ListPlace } from './store.js';
+import {
+  entriesOf,
+  laterEntriesOf,
+  listFor,
+  listsNaming,
+  matches,
+  timelineOf,
+  timeOf,
+  withRiderOf,
+} from './projection.js';
+import { endOfTimeMs, type HistoryStore, type ListEntry, type ListPlace } from './store.js';
+import { TimeLists } from './time-lists.js';
 
 /** Bounds the work of one page, however rare its filter. */
 const maxEntriesPerPage = 2000;
 const entriesPerStep = 200;
 /** Longer than any id that the API takes, and far below what a database takes as a key. */
 const maxKeyLength = 2000;
-const endOfTimeMs = 999_999_999_999_999;
 
 const clampTime = (timeMs: number): number => Math.min(Math.max(Math.ceil(timeMs), 0), endOfTimeMs);
 const isKey = (text: string): boolean => text.length > 0 && text.length <= maxKeyLength;
@@ -27,18 +38,18 @@ const isKey = (text: string): boolean => text.length > 0 && text.length <= maxKe
 /** The history view on any store: everything but the storing. */
 export class StoredHistoryView implements HistoryView, ErasureAwareStore {
   private applying: Promise<unknown> = Promise.resolve();
+  private readonly timeLists: TimeLists;
 
   constructor(
     private readonly store: HistoryStore,
     /** For a store in which the last write wins, whatever it holds. */
     private readonly oneWriteAtATime = false,
-  ) {}
+  ) {
+    this.timeLists = new TimeLists(store, (rideIds) => this.inTurn(() => this.listAgain(rideIds)));
+  }
 
   apply(events: readonly HistoryEvent[]): Promise<void> {
-    if (!this.oneWriteAtATime) return this.applyNow(events);
-    const applied = this.applying.then(() => this.applyNow(events));
-    this.applying = applied.catch(() => undefined);
-    return applied;
+    return this.inTurn(() => this.applyNow(events));
   }
 
   async ride(id: string): Promise<Ride | null> {
@@ -53,6 +64,7 @@ export class StoredHistoryView implements HistoryView, ErasureAwareStore {
     if (before.atMs >= top.atMs) before = top;
     const items: Ride[] = [];
     if (!isKey(list)) return { items, nextCursor: null };
+    if ((query.timeField ?? 'requestedAt') !== 'requestedAt') await this.timeLists.whole();
     // One more than is wanted, so that the last page is known to be the last.
     let limit = Math.min(query.limit + 1, maxEntriesPerPage);
     for (let seen = 0; seen < maxEntriesPerPage; seen += limit, limit = entriesPerStep) {
@@ -60,7 +72,8 @@ export class StoredHistoryView implements HistoryView, ErasureAwareStore {
       const latest = await this.store.latest(entries.map(({ rideId }) => rideId));
       for (const [index, entry] of entries.entries()) {
         const ride = latest[index]?.ride;
-        if (ride && matches(ride, query)) {
+        // A booking that was moved is also listed at its earlier times.
+        if (ride && matches(ride, query) && timeOf(ride, query) === entry.atMs) {
           if (items.length >= query.limit) return { items, nextCursor: encodeCursor(list, before) };
           items.push(ride);
         }
@@ -84,8 +97,11 @@ export class StoredHistoryView implements HistoryView, ErasureAwareStore {
     const markers = new Map([[personKey(erasure), erasure.erasedAt]]);
     const namesThem = (event: TimelineEvent): boolean =>
       peopleIn(event).some((person) => markers.has(personKey(person)));
-    for (const list of listsNaming(erasure)) {
-      let before: ListPlace | undefined = { atMs: erasure.erasedAt + 1, rideId: '' };
+    for (const { list, looksAhead } of listsNaming(erasure)) {
+      let before: ListPlace | undefined = {
+        atMs: looksAhead ? endOfTimeMs : erasure.erasedAt + 1,
+        rideId: '',
+      };
       while (before) {
         const entries: ListEntry[] = await this.store.list({ list, before, fromMs: 0, limit: 50 });
         const timelines = await Promise.all(entries.map(({ rideId }) => this.store.events(rideId)));
@@ -101,11 +117,30 @@ export class StoredHistoryView implements HistoryView, ErasureAwareStore {
   }
 
   async close(): Promise<void> {
+    await this.timeLists.stop();
     await this.applying;
     await this.store.close();
   }
 
+  private inTurn(write: () => Promise<void>): Promise<void> {
+    if (!this.oneWriteAtATime) return write();
+    const written = this.applying.then(write);
+    this.applying = written.catch(() => undefined);
+    return written;
+  }
+
+  private async listAgain(rideIds: readonly string[]): Promise<void> {
+    const rides = (await this.store.latest(rideIds)).flatMap((event) => event?.ride ?? []);
+    await writeObeyingMarkers(this, rides.flatMap(peopleOfRide), (markers) =>
+      this.store.put(
+        [],
+        rides.flatMap((ride) => laterEntriesOf(eraseFromRide(ride, markers))),
+      ),
+    );
+  }
+
   private async applyNow(events: readonly HistoryEvent[]): Promise<void> {
+    await this.timeLists.markIfEmpty();
     for (const event of events) {
       if (event.type !== 'Erasure') continue;
       await this.store.putMarker(event, event.erasedAt);

@@ -41,7 +41,10 @@ test('old rides stay until newer ones arrive, and then leave nothing behind', as
   expect(await view.ride(id)).toEqual(last);
   await view.apply([rideEvent('0-new', 1, { requestedAt: t0 + 402 * dayMs })]);
   await view.close();
-  expect((await contentsOf(directory)).filter((entry) => !entry.includes('0-new'))).toEqual(['format 1']);
+  expect((await contentsOf(directory)).filter((entry) => !entry.includes('0-new'))).toEqual([
+    'format 1',
+    'time-lists ',
+  ]);
 });
 
 test('a rare filter gives short pages of bounded work, and still finds everything', async () => {

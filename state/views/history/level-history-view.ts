@@ -21,6 +21,7 @@ export interface LevelHistoryOptions {
 /*
  * !written                                 when the last batch was written
  * format                                   the format version
+ * time-lists                               nothing: set once the lists by pickupAt and endedAt are whole
  * event/<ride>/<offer or nothing>/<version>   the event as JSON
  * list/<list>/<atMs>/<ride>                nothing
  * erased/<role>:<id>                       when
@@ -179,6 +180,15 @@ class LevelHistoryStore implements HistoryStore {
   async putMarker(person: Person, erasedAtMs: number): Promise<void> {
     const heldMs = (await this.markers([person])).get(personKey(person)) ?? -Infinity;
     if (erasedAtMs > heldMs) await this.write([[markerKey(person), String(erasedAtMs)]]);
+  }
+
+  async hasTimeLists(): Promise<boolean> {
+    return (await this.level.get('time-lists')) !== undefined;
+  }
+
+  async markTimeLists(): Promise<void> {
+    await this.recover();
+    await this.write([['time-lists', '']]);
   }
 
   close(): Promise<void> {

@@ -2,8 +2,8 @@ import type { RideStatus } from '../../../schemas/entities.js';
 import { offerWithout, offerWithRiderOf } from '../../../schemas/fields.js';
 import { storedValues } from '../../../schemas/stored.js';
 import type { Ride } from '../../../schemas/types.generated.js';
-import { peopleIn, peopleOfRide, personKey, type TimelineEvent } from '../erasure.js';
-import type { Person, RideQuery } from '../views.js';
+import { driverOfRide, peopleIn, peopleOfRide, personKey, type TimelineEvent } from '../erasure.js';
+import type { Person, RideQuery, TimeField } from '../views.js';
 import type { ListEntry } from './store.js';
 
 /*
@@ -12,6 +12,7 @@ import type { ListEntry } from './store.js';
  *   all:<status>            rides that reached a rare status
  *   rides:<role>:<id>       a person's rides
  *   named:<role>:<id>       other rides whose timeline names the person, which erasure has to find
+ *   <time>:all, <time>:rides:<role>:<id>     the same rides by pickupAt or endedAt, if they have one
  */
 const allRides = 'all';
 /** The others are quickly found in the whole list, being either recent or most of it. */
@@ -22,19 +23,51 @@ const namedIn = (person: Person): string => `named:${personKey(person)}`;
 const statusLists = (status?: RideStatus): string[] =>
   status && rareStatuses.includes(status) ? [`${allRides}:${status}`] : [];
 
-export const listsNaming = (person: Person): string[] => [ridesOf(person), namedIn(person)];
-export const isFleetWide = (list: string): boolean => list.startsWith(allRides);
+const laterTimes = ['pickupAt', 'endedAt'] as const;
+const byTime = (time: TimeField, list: string): string => (time === 'requestedAt' ? list : `${time}:${list}`);
+
+/** Each with whether its entries can be dated after an erasure, as a booking's are. */
+export function listsNaming(person: Person): { list: string; looksAhead: boolean }[] {
+  return [
+    ...laterTimes.map((time) => ({ list: byTime(time, ridesOf(person)), looksAhead: true })),
+    ...[ridesOf(person), namedIn(person)].map((list) => ({ list, looksAhead: false })),
+  ];
+}
+
+export function isFleetWide(list: string): boolean {
+  return list.startsWith(allRides) || laterTimes.some((time) => list === byTime(time, allRides));
+}
+
+export function timeOf(
+  ride: Ride,
+  { timeField = 'requestedAt' }: Pick<RideQuery, 'timeField'>,
+): number | null {
+  return ride[timeField];
+}
 
 /** The shortest list that holds every answer. */
-export function listFor({ riderId, driverId, status }: RideQuery): string {
-  if (riderId !== undefined) return ridesOf({ role: 'rider', id: riderId });
-  if (driverId !== undefined) return ridesOf({ role: 'driver', id: driverId });
-  return statusLists(status)[0] ?? allRides;
+export function listFor({
+  riderId,
+  driverId,
+  status,
+  timeField = 'requestedAt',
+}: Omit<RideQuery, 'limit'>): string {
+  if (riderId !== undefined) return byTime(timeField, ridesOf({ role: 'rider', id: riderId }));
+  if (driverId !== undefined) return byTime(timeField, ridesOf({ role: 'driver', id: driverId }));
+  return (timeField === 'requestedAt' ? statusLists(status)[0] : undefined) ?? byTime(timeField, allRides);
 }
 
 export function matches(ride: Ride, query: RideQuery): boolean {
-  const { riderId = ride.riderId, driverId = ride.driverId, status = ride.status } = query;
-  return ride.riderId === riderId && ride.driverId === driverId && ride.status === status;
+  const { riderId = ride.riderId, driverId = driverOfRide(ride), status = ride.status } = query;
+  return ride.riderId === riderId && driverOfRide(ride) === driverId && ride.status === status;
+}
+
+export function laterEntriesOf(ride: Ride): ListEntry[] {
+  const lists = [allRides, ...peopleOfRide(ride).map(ridesOf)];
+  return laterTimes.flatMap((time) => {
+    const atMs = ride[time];
+    return atMs === null ? [] : lists.map((list) => ({ list: byTime(time, list), atMs, rideId: ride.id }));
+  });
 }
 
 export function entriesOf(event: TimelineEvent): ListEntry[] {
@@ -46,7 +79,10 @@ export function entriesOf(event: TimelineEvent): ListEntry[] {
   const owners = peopleOfRide(ride).map(ridesOf);
   const others = peopleIn(event).filter((person) => !owners.includes(ridesOf(person)));
   const lists = [allRides, ...statusLists(ride.status), ...owners, ...others.map(namedIn)];
-  return lists.map((list) => ({ list, atMs: ride.requestedAt, rideId: ride.id }));
+  return [
+    ...lists.map((list) => ({ list, atMs: ride.requestedAt, rideId: ride.id })),
+    ...laterEntriesOf(ride),
+  ];
 }
 
 /** What tells an event from the others of its ride. `offerId` is empty for the ride's own. */
@@ -89,6 +125,9 @@ export function timelineOf(events: readonly TimelineEvent[]): TimelineEvent[] {
     }
     merged.push(event);
   }
-  const ride = ofRide.at(-1)?.ride;
-  return [...merged, ...ofOffers.slice(next)].map((event) => withRiderOf(ride, event));
+  // An offer had the places that its ride had when it opened.
+  const rideBehind = (event: TimelineEvent): Ride | undefined =>
+    (ofRide.findLast(({ at }) => event.type === 'OfferEvent' && at <= event.offer.offeredAt) ?? ofRide[0])
+      ?.ride;
+  return [...merged, ...ofOffers.slice(next)].map((event) => withRiderOf(rideBehind(event), event));
 }

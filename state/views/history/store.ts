@@ -4,6 +4,7 @@ import type { Person } from '../views.js';
 
 export const dayMs = 86_400_000;
 export const historyRetentionMs = 400 * dayMs;
+export const endOfTimeMs = 999_999_999_999_999;
 
 /** A place in a list. Lists run from the greatest `atMs`, and within it from the greatest id. */
 export interface ListPlace {
@@ -39,5 +40,8 @@ export interface HistoryStore {
   markers(people: readonly Person[]): Promise<Markers>;
   /** Keeps the later time. */
   putMarker(person: Person, erasedAtMs: number): Promise<void>;
+  /** Whether the lists by pickupAt and endedAt are known to hold the rides of the first release too. */
+  hasTimeLists(): Promise<boolean>;
+  markTimeLists(): Promise<void>;
   close(): Promise<void>;
 }

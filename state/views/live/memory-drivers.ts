@@ -3,7 +3,14 @@ import { NearestIndex } from '../../../geo/nearest-index.js';
 import { defaultVehicle } from '../../../schemas/entities.js';
 import type { Driver, DriverEvent, DriverPosition, Vehicle } from '../../../schemas/types.generated.js';
 import type { NearbyQuery } from '../views.js';
-import { driverWith, positionRank, positionSources, supersedes, type Revision } from './projection.js';
+import {
+  driverWith,
+  idsAfter,
+  positionRank,
+  positionSources,
+  supersedes,
+  type Revision,
+} from './projection.js';
 
 interface DriverEntry {
   readonly id: string;
@@ -53,6 +60,15 @@ export class MemoryDrivers {
   get(id: string): Driver | null {
     const entry = this.entries.get(id);
     return entry ? driverOf(entry) : null;
+  }
+
+  page(afterId: string, limit: number): Driver[] {
+    const page: Driver[] = [];
+    for (const id of idsAfter(this.entries.keys(), afterId)) {
+      const driver = this.get(id);
+      if (driver && page.push(driver) >= limit) break;
+    }
+    return page;
   }
 
   near({ near, radiusMeters, seenSinceMs, limit, where }: NearbyQuery): Driver[] {

@@ -5,7 +5,7 @@ import { MemoryRides } from './memory-rides.js';
 import { positionOf, positionRank, positionSources, supersedes } from './projection.js';
 
 export class MemoryLiveView implements LiveView {
-  private readonly drivers = new MemoryDrivers();
+  private readonly fleet = new MemoryDrivers();
   private readonly rides: MemoryRides;
   private readonly surgeByCell = new Map<string, SurgeEvent>();
   private readonly filled = new Set<string>();
@@ -20,11 +20,11 @@ export class MemoryLiveView implements LiveView {
         case 'HeartbeatEvent': {
           const position = positionOf(event);
           if (position)
-            this.drivers.move(event.driverId, positionRank(position.at, positionSources.heartbeat), position);
+            this.fleet.move(event.driverId, positionRank(position.at, positionSources.heartbeat), position);
           break;
         }
         case 'DriverEvent':
-          this.drivers.change(event);
+          this.fleet.change(event);
           break;
         case 'RideEvent':
           this.rides.put(event.ride);
@@ -34,18 +34,22 @@ export class MemoryLiveView implements LiveView {
           break;
         case 'Erasure':
           this.rides.erase(event);
-          if (event.role === 'driver') this.drivers.erase(event.id, event.erasedAt);
+          if (event.role === 'driver') this.fleet.erase(event.id, event.erasedAt);
       }
     }
     this.rides.dropExpired();
   }
 
   async driver(id: string): Promise<Driver | null> {
-    return this.drivers.get(id);
+    return this.fleet.get(id);
   }
 
   async driversNear(query: NearbyQuery): Promise<Driver[]> {
-    return this.drivers.near(query);
+    return this.fleet.near(query);
+  }
+
+  async drivers(afterId: string, limit: number): Promise<Driver[]> {
+    return this.fleet.page(afterId, limit);
   }
 
   async ride(id: string): Promise<Ride | null> {
@@ -56,8 +60,8 @@ export class MemoryLiveView implements LiveView {
     return this.rides.of(person);
   }
 
-  async openRides(limit: number): Promise<Ride[]> {
-    return this.rides.unfinished(limit);
+  async openRides(limit: number, alertedOnly = false): Promise<Ride[]> {
+    return this.rides.unfinished(limit, alertedOnly);
   }
 
   async surge(cells: readonly string[]): Promise<SurgeEvent[]> {

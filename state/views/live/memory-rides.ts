@@ -57,8 +57,8 @@ export class MemoryRides {
     );
   }
 
-  unfinished(limit: number): Ride[] {
-    return [...this.open.values()].slice(0, limit);
+  unfinished(limit: number, alertedOnly: boolean): Ride[] {
+    return [...this.open.values()].filter(({ alerts }) => !alertedOnly || alerts.length > 0).slice(0, limit);
   }
 
   private held(id: string): Ride | undefined {

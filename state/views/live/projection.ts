@@ -1,5 +1,6 @@
 import { hasEnded, newDriver } from '../../../schemas/entities.js';
 import type { Driver, DriverPosition, HeartbeatEvent, Ride } from '../../../schemas/types.generated.js';
+import { driverOfRide } from '../erasure.js';
 import type { Person } from '../views.js';
 
 /** How long an ended ride stays in the live view, and a silent driver in a Redis cell. */
@@ -26,12 +27,16 @@ export function positionRank(atMs: number, source: number): number {
   return atMs * 4 + source;
 }
 
-export function positionOf({ filtered, seenAt }: HeartbeatEvent): DriverPosition | null {
-  return filtered && seenAt !== null ? { lat: filtered.lat, lng: filtered.lng, at: seenAt } : null;
+export function positionOf({ filtered, seenAt, heading }: HeartbeatEvent): DriverPosition | null {
+  return filtered && seenAt !== null ? { lat: filtered.lat, lng: filtered.lng, at: seenAt, heading } : null;
 }
 
 export function driverWith(id: string, state: Driver | null, position: DriverPosition | null): Driver | null {
   return state || position ? { ...(state ?? newDriver(id)), position } : null;
+}
+
+export function idsAfter(ids: Iterable<string>, afterId: string): string[] {
+  return [...ids].filter((id) => id > afterId).sort();
 }
 
 export function isLive(ride: Ride, nowMs: number): boolean {
@@ -43,7 +48,7 @@ export function endOf(ride: Ride): number {
 }
 
 export function belongsTo(ride: Ride, { role, id }: Person): boolean {
-  return (role === 'rider' ? ride.riderId : ride.driverId) === id;
+  return (role === 'rider' ? ride.riderId : driverOfRide(ride)) === id;
 }
 
 /** Of these rides, the person's last ended one, and then the unfinished ones, oldest first. */

@@ -4,7 +4,7 @@ import { storedValues } from '../../../schemas/stored.js';
 import type { Driver, DriverPosition } from '../../../schemas/types.generated.js';
 import { addTo, inSlices, mapBounded } from '../batches.js';
 import type { LiveEvent, NearbyQuery } from '../views.js';
-import { driverWith, liveForMs, positionOf, positionRank, positionSources } from './projection.js';
+import { driverWith, idsAfter, liveForMs, positionOf, positionRank, positionSources } from './projection.js';
 import { maxScriptPairs, type RedisClient } from './redis-connection.js';
 import { numberWidth, revisionStamp, StampedHash, stampOf } from './redis-hash.js';
 
@@ -15,6 +15,7 @@ const maxWalkMeters = 12_000;
 /** No ground of a resolution-7 cell is farther from its centre. */
 const cellReachMeters = 2000;
 const cellsAtOnce = 200;
+const minDriversAtOnce = 100;
 
 interface RankedPosition {
   readonly rank: number;
@@ -29,7 +30,7 @@ interface NearbyDriver {
 
 /*
  * drivers:<shard>     hash    driver -> revision, Driver as JSON
- * positions:<shard>   hash    driver -> rank, [lat, lng, at]
+ * positions:<shard>   hash    driver -> rank, [lat, lng, at, heading if known]
  * cell:<cell>         zset    the drivers seen in a resolution-7 cell in the last hour, by time
  * cells               zset    those cells, by time
  *
@@ -73,9 +74,16 @@ export class RedisDrivers {
   }
 
   async get(id: string): Promise<Driver | null> {
-    const [states, positions] = await Promise.all([this.states.get([id]), this.positions.get([id])]);
-    const position = positions.get(id);
-    return driverWith(id, parseState(states.get(id)), position ? parsePosition(position) : null);
+    return (await this.known([id]))[0] ?? null;
+  }
+
+  async page(afterId: string, limit: number): Promise<Driver[]> {
+    const ids = new Set((await Promise.all([this.states.fields(), this.positions.fields()])).flat());
+    const page: Driver[] = [];
+    for (const slice of inSlices(idsAfter(ids, afterId), Math.max(limit, minDriversAtOnce))) {
+      if (page.push(...(await this.known(slice))) >= limit) break;
+    }
+    return page.slice(0, limit);
   }
 
   /** Widens the circle until enough drivers pass, and reads the state only of those whose turn has come. */
@@ -115,6 +123,14 @@ export class RedisDrivers {
     return found.slice(0, limit);
   }
 
+  private async known(ids: readonly string[]): Promise<Driver[]> {
+    const [states, positions] = await Promise.all([this.states.get(ids), this.positions.get(ids)]);
+    return ids.flatMap((id) => {
+      const position = positions.get(id);
+      return driverWith(id, parseState(states.get(id)), position ? parsePosition(position) : null) ?? [];
+    });
+  }
+
   private async cellsWithin(point: Point, meters: number, seenSinceMs: number): Promise<string[]> {
     if (meters <= maxWalkMeters) return surgeCellsWithin(point, meters);
     const occupied = await this.client.zrangebyscore('cells', seenSinceMs, '+inf');
@@ -125,10 +141,7 @@ export class RedisDrivers {
     if (moves.size === 0) return;
     const values = new Map<string, string>();
     for (const [id, { rank, position }] of moves) {
-      values.set(
-        id,
-        stampOf(rank) + (position ? JSON.stringify([position.lat, position.lng, position.at]) : ''),
-      );
+      values.set(id, stampOf(rank) + (position ? positionText(position) : ''));
     }
     const stale = await this.positions.put(values);
     const byCell = new Map<string, string[]>();
@@ -167,7 +180,11 @@ function parseState(text: string | undefined): Driver | null {
   return text === undefined ? null : storedValues.live.driver.parse(text);
 }
 
+function positionText({ lat, lng, at, heading }: DriverPosition): string {
+  return JSON.stringify(heading === null ? [lat, lng, at] : [lat, lng, at, heading]);
+}
+
 function parsePosition(text: string): DriverPosition {
-  const [lat, lng, at] = storedValues.live.position.parse(text);
-  return { lat, lng, at };
+  const [lat, lng, at, heading = null] = storedValues.live.position.parse(text);
+  return { lat, lng, at, heading };
 }

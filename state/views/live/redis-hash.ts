@@ -52,6 +52,14 @@ export class StampedHash {
     return found;
   }
 
+  /** Also those that hold only a stamp. */
+  async fields(): Promise<string[]> {
+    const reads = Array.from({ length: this.shards }, (_, shard) =>
+      this.client.hkeys(`${this.name}:${shard}`),
+    );
+    return (await Promise.all(reads)).flat();
+  }
+
   /** Collects a batch for `put`, by the rule that Redis will apply. */
   keepNewest(batch: Map<string, string>, field: string, value: string): void {
     if ((batch.get(field) ?? '').slice(0, this.stampWidth) <= value) batch.set(field, value);

@@ -55,9 +55,10 @@ export function openRedisLiveView({
     apply: (events) => connection.use(() => apply(events), applyDeadlineMs),
     driver: (id) => connection.use(() => drivers.get(id)),
     driversNear: (query) => connection.use(() => drivers.near(query)),
+    drivers: (afterId, limit) => connection.use(() => drivers.page(afterId, limit)),
     ride: (id) => connection.use(() => rides.get(id)),
     ridesOf: (person) => connection.use(() => rides.of(person)),
-    openRides: (limit) => connection.use(() => rides.unfinished(limit)),
+    openRides: (limit, alertedOnly = false) => connection.use(() => rides.unfinished(limit, alertedOnly)),
     surge: async (cells) => {
       const found = await connection.use(() => surge.get(cells));
       return cells

@@ -22,6 +22,7 @@ const listOf = (person: Person): string => `rides-of:${personKey(person)}`;
 /*
  * ride:<id>                 string   version, Ride as JSON; it expires once the ride has ended
  * open-rides                set      the unfinished rides
+ * alerted-rides             set      those of them that have an alert
  * rides-of:<role>:<id>      zset     a person's rides, by when they ended or else inf
  * erased:0                  hash     <role>:<id> -> time, time
  *
@@ -66,9 +67,14 @@ export class RedisRides implements ErasureAwareStore {
     );
   }
 
-  async unfinished(limit: number): Promise<Ride[]> {
-    const ids = await this.client.srandmember('open-rides', Math.min(limit, 2 ** 31));
-    return (await this.allHeld(ids)).filter((ride) => !hasEnded(ride));
+  async unfinished(limit: number, alertedOnly: boolean): Promise<Ride[]> {
+    const ids = await this.client.srandmember(
+      alertedOnly ? 'alerted-rides' : 'open-rides',
+      Math.min(limit, 2 ** 31),
+    );
+    return (await this.allHeld(ids)).filter(
+      (ride) => !hasEnded(ride) && (!alertedOnly || ride.alerts.length > 0),
+    );
   }
 
   async markers(people: readonly Person[]): Promise<Markers> {
@@ -103,6 +109,7 @@ export class RedisRides implements ErasureAwareStore {
     const entry = JSON.stringify([ended ? String(endOf(ride)) : 'inf', ride.id]);
     await Promise.all([
       ended ? client.srem('open-rides', ride.id) : client.sadd('open-rides', ride.id),
+      ride.alerts.length > 0 ? client.sadd('alerted-rides', ride.id) : client.srem('alerted-rides', ride.id),
       ...peopleOfRide(ride).map((person) =>
         client.putMembers(listOf(person), nowMs - liveForMs, liveForMs, entry),
       ),

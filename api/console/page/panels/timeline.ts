@@ -16,6 +16,14 @@ const rideCauses: Readonly<Record<string, string>> = {
   reassigned: 'Assigned by the desk',
   'search-timed-out': 'No driver found',
   'no-show': 'Rider did not show',
+  amended: 'Changed',
+  reserved: 'Reserved for a driver',
+  'reservation-lifted': 'Reservation lifted',
+  'assignment-failed': 'Back among the bookings',
+  'driver-silent': 'Taken from a silent car',
+  'alerts-changed': 'Alerts changed',
+  'vehicle-changed': 'Car changed',
+  'fare-corrected': 'Fare corrected',
 };
 
 const offerSteps: Readonly<Record<OfferStatus, string>> = {

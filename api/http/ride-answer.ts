@@ -1,0 +1,19 @@
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { rideForDriver } from '../../schemas/fields.js';
+import { rideJson, type RideJson } from '../../schemas/presentation.js';
+import type { Ride } from '../../schemas/types.generated.js';
+import type { Caller } from '../auth/verifier.js';
+
+/** Every ride that leaves the API goes through here, so a driver never gets what is not for drivers. */
+export function rideJsonFor({ role, id }: Caller, ride: Ride): RideJson {
+  return rideJson(role === 'driver' ? rideForDriver(ride, id) : ride);
+}
+
+export function answerRide(
+  { caller, request, reply }: { caller: Caller; request: FastifyRequest; reply: FastifyReply },
+  ride: Ride,
+): RideJson {
+  request.rideId = ride.id;
+  void reply.header('etag', `"${ride.version}"`);
+  return rideJsonFor(caller, ride);
+}

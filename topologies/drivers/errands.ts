@@ -1,0 +1,41 @@
+// Commands on a ride that call here first, for what only the driver's task knows. The ride decides and answers.
+import { topics } from '../../schemas/topics.js';
+import type { AssignDriver, DriverRecord, ReportNoShow, VetDriver } from '../../schemas/types.generated.js';
+import type { DriverContext } from './state.js';
+import { positionOf } from './transitions.js';
+
+/** Long enough for the ride to send its offer, or its release. */
+const earmarkMs = 3000;
+
+export function isEarmarkedForAnother(
+  { earmark }: DriverRecord,
+  rideId: string,
+  ctx: DriverContext,
+): boolean {
+  return earmark !== null && earmark.rideId !== rideId && earmark.untilMs > ctx.now;
+}
+
+function standingOf(
+  driver: DriverRecord | undefined,
+  rideId: string,
+  ctx: DriverContext,
+): AssignDriver['standing'] {
+  if (!driver) return 'unknown';
+  if (driver.suspended) return 'suspended';
+  if (driver.status !== 'available') return driver.status;
+  return isEarmarkedForAnother(driver, rideId, ctx) ? 'offered' : 'free';
+}
+
+/** A free driver is kept free, so that the ride does not give up its car for one that has just gone. */
+export function vetDriver({ reserve, ...command }: VetDriver, ctx: DriverContext): void {
+  const { driverId, rideId } = command;
+  const driver = ctx.drivers.get(driverId);
+  const standing = standingOf(driver, rideId, ctx);
+  if (driver && standing === 'free' && !reserve)
+    ctx.drivers.put(driverId, { ...driver, earmark: { rideId, untilMs: ctx.now + earmarkMs } });
+  ctx.send(topics.ridesInbox, { ...command, type: reserve ? 'ReserveRide' : 'AssignDriver', standing });
+}
+
+export function forwardNoShow({ driverId, ...command }: ReportNoShow, ctx: DriverContext): void {
+  ctx.send(topics.ridesInbox, { ...command, type: 'MarkNoShow', position: positionOf(driverId, ctx) });
+}

@@ -1,0 +1,26 @@
+// What a ride is told of its car. A timer does the looking, so that a heartbeat costs nothing more.
+import { worldMarketId } from '../../schemas/settings.js';
+import type { Lock, Progress, Reporting } from '../../schemas/types.generated.js';
+import type { DriverContext } from './state.js';
+import { positionOf } from './transitions.js';
+
+const reportEveryMs = 30_000;
+/** A timer that fires this late has waited for the task to come back. */
+const pauseMs = 10_000;
+
+export function progressOf(driverId: string, { reporting }: Lock, ctx: DriverContext): Progress {
+  const position = positionOf(driverId, ctx);
+  return {
+    position,
+    heardAt: Math.max(reporting?.heardAt ?? ctx.now, position?.at ?? 0),
+    isAfterPause: reporting !== null && ctx.now - reporting.dueAt > pauseMs,
+  };
+}
+
+/** The next report comes early if a silence could begin to matter before it. */
+export function reportingAfter(driverId: string, lock: Lock, ctx: DriverContext): Reporting {
+  const { heardAt } = progressOf(driverId, lock, ctx);
+  const silentAt = heardAt + Math.ceil(ctx.settings.index.notableSilenceMs(lock.marketId ?? worldMarketId));
+  const isSilent = silentAt <= ctx.now;
+  return { heardAt, isSilent, dueAt: Math.min(ctx.now + reportEveryMs, isSilent ? Infinity : silentAt) };
+}

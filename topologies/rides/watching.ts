@@ -1,0 +1,46 @@
+// What a ride makes of its car's reports.
+import { distanceMeters } from '../../geo/distance.js';
+import { isSameVehicle, system } from '../../schemas/entities.js';
+import { changedFields } from '../../schemas/fields.js';
+import type { CarWatch, DriverClaimed, Progress, RideRecord } from '../../schemas/types.generated.js';
+import { alertsOf } from './alerts.js';
+import { abandonAttempt, seekDriver } from './attempts.js';
+import { type RideContext, save } from './state.js';
+import { advance, publishAlerts } from './transitions.js';
+
+/** Less than this could be a parked car's GPS wandering. */
+const minGainMeters = 25;
+
+export function watchAfter(
+  { ride, watch }: RideRecord,
+  { position, heardAt }: Progress,
+  ctx: RideContext,
+): CarWatch {
+  const silentSince =
+    ctx.now - heardAt >= ctx.settings.index.notableSilenceMs(ride.marketId) ? heardAt : null;
+  const { nearestMeters = null, nearerAt = ctx.now } = watch ?? {};
+  const isOnItsWay = ride.arrivedAt === null && ride.startedAt === null;
+  const meters = isOnItsWay && position && ride.pickup ? distanceMeters(position, ride.pickup) : Infinity;
+  if (meters < (nearestMeters ?? Infinity) - minGainMeters)
+    return { nearestMeters: meters, nearerAt: ctx.now, silentSince };
+  return { nearestMeters, nearerAt, silentSince };
+}
+
+/** For a report from the driver who holds the ride. */
+export function watchCar(held: RideRecord, { progress, vehicle }: DriverClaimed, ctx: RideContext): void {
+  if (!progress) return;
+  const { ride } = held;
+  const watch = watchAfter(held, progress, ctx);
+  const isNews = !held.watch || changedFields(held.watch, watch).length > 0;
+  const record = isNews ? save({ ...held, watch }, ctx) : held;
+  const mayLoseRide =
+    ride.status === 'matched' &&
+    !progress.isAfterPause &&
+    ctx.settings.index.market(ride.marketId).redispatchSilentDrivers;
+  if (mayLoseRide && alertsOf(record, ctx).includes('driver-silent')) {
+    const why = { cause: 'driver-silent', actor: system } as const;
+    seekDriver(abandonAttempt(record, why, ctx), {}, why, ctx);
+  } else if (vehicle && ride.vehicle && !isSameVehicle(vehicle, ride.vehicle)) {
+    advance(record, { vehicle }, { cause: 'vehicle-changed', actor: system }, ctx);
+  } else publishAlerts(record, ctx);
+}
