@@ -4,9 +4,22 @@ import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { buildRelease, releases } from '../test/upgrade/releases.js';
 import { compileInto } from './harness/compile.js';
 
-const rows = ['ingest', 'ingest-cluster', 'streams', 'nearest', 'offer', 'scale', 'crowd', 'hours', 'start'];
+const rows = [
+  'ingest',
+  'ingest-cluster',
+  'watching',
+  'streams',
+  'nearest',
+  'offer',
+  'scale',
+  'crowd',
+  'hours',
+  'start',
+  'reads',
+];
 
 const asked = process.argv.slice(2);
 const unknown = asked.find((name) => !rows.includes(name));
@@ -20,6 +33,9 @@ const folder = await mkdtemp(join(tmpdir(), 'hailstream-bench-'));
 process.on('SIGINT', () => (process.exitCode = 1));
 try {
   await compileInto(folder);
+  // Built here, since a row runs outside the repository.
+  const needsRelease = asked.length === 0 || asked.includes('watching');
+  if (needsRelease) process.env.BENCH_OTHER_PROGRAM ??= buildRelease(releases[0]?.commit ?? '').program;
   const load = loadavg()[0]?.toFixed(1);
   console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}, load ${load}`);
   for (const name of asked.length > 0 ? asked : rows) {

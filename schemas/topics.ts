@@ -95,11 +95,11 @@ export const topics = {
     (event) => event.driverId,
   ),
   driverEvents: topic<Avro.DriverEvent>(
-    published('driver.events', 'DriverEvent', 'driver', "Changes of a driver's status or car."),
+    published('driver.events', 'DriverEvent', 'driver', "Changes of a driver's status, car or profile."),
     (event) => event.driver.id,
   ),
   rideEvents: topic<Avro.RideEvent>(
-    published('ride.events', 'RideEvent', 'ride', 'Each request and every later transition.'),
+    published('ride.events', 'RideEvent', 'ride', 'Each request and every later change.'),
     (event) => event.ride.id,
   ),
   dispatchEvents: topic<Avro.OfferEvent>(

@@ -20,7 +20,10 @@ export async function onSchedule(
   }
 }
 
-export async function bearer(role: 'rider' | 'driver', sub: string): Promise<{ authorization: string }> {
+export async function bearer(
+  role: 'rider' | 'driver' | 'operator',
+  sub: string,
+): Promise<{ authorization: string }> {
   return { authorization: `Bearer ${await signToken(secret, { role, sub, ttlSeconds: 7200 })}` };
 }
 

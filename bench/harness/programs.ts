@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -20,7 +21,8 @@ export interface Server extends Program {
   readonly url: string;
 }
 
-export const pathOf = (file: string): string => fileURLToPath(new URL(`../../${file}`, import.meta.url));
+export const pathOf = (file: string): string =>
+  resolve(fileURLToPath(new URL('../..', import.meta.url)), file);
 
 export async function until<T>(what: string, look: () => T | Promise<T>): Promise<NonNullable<T>> {
   for (const deadlineMs = Date.now() + 300_000; Date.now() < deadlineMs; await sleep(100)) {
@@ -64,8 +66,8 @@ export function launchNode(file: string, args: readonly string[] = []): Program 
 }
 
 /** Resolves once it is ready. */
-export async function serve(args: readonly string[]): Promise<Server> {
-  const program = launchNode('cli/main.js', ['serve', '--port=0', '--drain-window-seconds=0', ...args]);
+export async function serve(args: readonly string[], file = 'cli/main.js'): Promise<Server> {
+  const program = launchNode(file, ['serve', '--port=0', '--drain-window-seconds=0', ...args]);
   const [, url = ''] = await program.logged(/"url":"([^"]+)".*"listening"/);
   await until('readiness', async () => (await fetch(`${url}/readyz`)).ok);
   return { ...program, url };

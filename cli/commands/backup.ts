@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { InputError } from '../../schemas/input-error.js';
+import { EmbeddedLog } from '../../streams/log/embedded/embedded-log.js';
 import { addConfigFlags, type ConfigFlags } from '../config/flags.js';
 import { loadConfig } from '../config/load.js';
 import { printText } from '../output.js';
@@ -34,9 +35,10 @@ export function addBackupCommands(program: Command): void {
       const dataDir = await embeddedDataDir(flags);
       const { takenAt } = await restoreBackup(flags.from, dataDir);
       printText(`Restored the backup of ${takenAt}. Start it with: hailstream serve --data-dir ${dataDir}`);
-      const due = await withStorage(await loadConfig(flags), (storage) =>
-        dueBookingLines(storage, Date.now()),
-      );
-      for (const line of due) printText(line);
+      await withStorage(await loadConfig(flags), async (storage) => {
+        // A start would doubt a long gap, go on from the backup's time, and send cars to bookings that are past.
+        if (storage.log instanceof EmbeddedLog) await storage.log.followWall();
+        for (const line of await dueBookingLines(storage, Date.now())) printText(line);
+      });
     });
 }

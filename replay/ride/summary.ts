@@ -45,7 +45,9 @@ function waitSentence(ride: Ride, waited: readonly WaitPart[]): string {
   });
   const since = ride.pickupAt === null ? '' : ' past the booked time';
   const end = ride.startedAt === null ? `, and the ride ended as ${ride.status}` : '';
-  return `The rider waited ${duration(waitMs)}${since}${end}${parts.length > 0 ? `: ${parts.join(', ')}` : ''}.`;
+  // A booking's parts begin before its wait does.
+  const lead = ride.pickupAt === null ? ': ' : '. From when it fell due: ';
+  return `The rider waited ${duration(waitMs)}${since}${end}${parts.length > 0 ? lead + parts.join(', ') : ''}.`;
 }
 
 function offersSentence(offers: readonly Offer[], rounds: readonly Round[]): string[] {

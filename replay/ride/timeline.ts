@@ -70,12 +70,10 @@ function transitions(
     const step = message.cause === 'matched' ? 'match' : 'transition';
     const { status, searchStartedAt } = message.ride;
     const before = events[at - 1]?.message.ride;
+    const endsAttempt =
+      message.cause === 'reassigned' || (message.cause === 'reservation-lifted' && status === 'searching');
     // What moves neither the ride nor its search has no place in the protocol, and is put in by its time.
-    if (
-      before?.status === status &&
-      before.searchStartedAt === searchStartedAt &&
-      message.cause !== 'reassigned'
-    )
+    if (before?.status === status && before.searchStartedAt === searchStartedAt && !endsAttempt)
       return {
         ...shownBy(record),
         by: 'rides',

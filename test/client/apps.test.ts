@@ -1,18 +1,29 @@
+import { execFile } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import type { Point } from '../../api/client/index.js';
 import { spawnServer } from '../support/cli.js';
-import { testToken } from '../support/embedded.js';
+import { startEmbedded, testToken } from '../support/embedded.js';
+import { scratchFolder } from '../support/task-bench.js';
 import { closing } from './stand-in.js';
 
+const pickup = { lat: 40.758, lng: -73.9855 };
+const dropoff = { lat: 40.7527, lng: -73.9772 };
 const sdk = fileURLToPath(new URL('../../api/client/index.ts', import.meta.url));
 
+function codeIn(page: string, language: string) {
+  const text = readFileSync(new URL(`../../docs/${page}`, import.meta.url), 'utf8');
+  return [...text.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs'))]
+    .map(([, block]) => block)
+    .join('\n');
+}
+
 function documentedApps(folder: string) {
-  const page = readFileSync(new URL('../../docs/apps.md', import.meta.url), 'utf8');
-  const code = [...page.matchAll(/```js\n(.*?)```/gs)].map(([, block]) => block).join('\n');
+  const code = codeIn('apps.md', 'js');
   writeFileSync(join(folder, 'apps.js'), code.replaceAll("'hailstream/client'", JSON.stringify(sdk)));
   return import(join(folder, 'apps.js'));
 }
@@ -27,10 +38,6 @@ test('the documented apps finish a ride though the server is killed in the middl
   });
   const { riderApp, driverApp } = await documentedApps(folder);
   const { url, kill } = await server;
-  const [pickup, dropoff] = [
-    { lat: 40.758, lng: -73.9855 },
-    { lat: 40.7527, lng: -73.9772 },
-  ];
 
   // The driver goes on to complete the ride while nothing is listening.
   const driveTo = async ({ lat }: Point) => {
@@ -46,4 +53,63 @@ test('the documented apps finish a ride though the server is killed in the middl
   expect(ride).toMatchObject({ status: 'completed', driverId: 'ana', fare: ride.price });
   expect([shown[0], shown.at(-1)]).toEqual(['searching', 'completed']);
   expect(new Set(shown).size).toBe(shown.length);
+});
+
+async function serverWithDesk() {
+  const { url, stop } = await startEmbedded({ settings: { offerTtlSeconds: 600 } });
+  onTestFinished(stop);
+  return { url, token: await testToken('operator', 'desk') };
+}
+
+test('the documented desk takes a phone booking from the call to the corrected fare', async () => {
+  const { url, token } = await serverWithDesk();
+  const { phoneBooking, driverApp } = await documentedApps(scratchFolder());
+  const visited: unknown[] = [];
+  const driveTo = ({ label }: Point) => visited.push(label);
+  closing(await driverApp({ url, token: await testToken('driver', 'car-7'), locate: () => pickup, driveTo }));
+  const ride = await phoneBooking({
+    url,
+    token,
+    pickup,
+    dropoff,
+    pickupAt: new Date(Date.now() + 86_400_000),
+  });
+  expect(ride).toMatchObject({
+    status: 'completed',
+    driverId: 'car-7',
+    price: 2400,
+    fare: 2650,
+    note: 'Two suitcases',
+  });
+  expect(visited).toEqual(['Hotel, main entrance', 'Station']);
+});
+
+test("so does the dispatcher's page, with curl", async () => {
+  const { url, token } = await serverWithDesk();
+  const env = { PATH: process.env.PATH, URL: url, TOKEN: token };
+  const { stdout, stderr } = await promisify(execFile)(
+    'bash',
+    ['--norc', '-c', codeIn('operating.md', 'bash')],
+    { env, timeout: 90_000 },
+  );
+  const answers = stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect([stderr, answers[2].items.length]).toEqual(['', 1]);
+  const changes = answers.at(-1).items.filter(({ type }) => type === 'ride');
+  expect(changes.map(({ cause }) => cause)).toEqual([
+    'booked',
+    'reserved',
+    'amended',
+    'matched',
+    'started',
+    'completed',
+    'fare-corrected',
+  ]);
+  expect(changes.at(-1)).toMatchObject({
+    actor: { id: 'desk' },
+    reason: 'a zero too many',
+    ride: { fare: 2650 },
+  });
 });

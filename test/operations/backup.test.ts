@@ -1,10 +1,11 @@
 import { appendFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ClassicLevel } from 'classic-level';
-import { expect, onTestFinished, test } from 'vitest';
-import { RiderClient } from '../../api/client/index.js';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { OperatorClient, RiderClient } from '../../api/client/index.js';
 import { backUp, restoreBackup } from '../../cli/storage/backup.js';
 import { hotCopy } from '../../state/stores/hot-copy.js';
+import { eventually } from '../api/callers.js';
 import { runCli } from '../support/cli.js';
 import { startEmbedded, testToken } from '../support/embedded.js';
 import { scratchFolder } from '../support/task-bench.js';
@@ -37,6 +38,31 @@ test('a backup of a busy server restores everything acknowledged before it began
     expect((await client.getRide(id)).status).toBe('searching');
     expect((await client.cancel(id)).status).toBe('cancelled');
   }
+});
+
+test('a restore lists the bookings that are due, and one whose grace has passed ends without a car', async () => {
+  const [served, out, dataDir] = [scratchFolder(), scratchFolder(), scratchFolder()];
+  const [hourMs, nowMs] = [3_600_000, Date.now()];
+  vi.useFakeTimers({ toFake: ['Date'], now: nowMs - 2 * hourMs, shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  const server = await startEmbedded({ config: { dataDir: served } });
+  const client = await rider(server.url, 'bo');
+  const book = (pickupAtMs: number) => client.request({ pickup, pickupAt: new Date(pickupAtMs) });
+  const [due, soon, later] = [await book(nowMs - hourMs), await book(nowMs), await book(nowMs + hourMs)];
+  await server.stop();
+  await backUp(served, out);
+  vi.useRealTimers();
+
+  const { stdout } = await runCli(['restore', '--from', out, '--data-dir', dataDir]);
+  expect(stdout).toContain(`${due.id}  its grace has passed`);
+  expect(stdout).toContain(`${soon.id}  a car will be sent`);
+  expect(stdout).not.toContain(later.id);
+  const restored = await startEmbedded({ config: { dataDir } });
+  onTestFinished(restored.stop);
+  const desk = new OperatorClient({ url: restored.url, token: await testToken('operator', 'desk') });
+  await eventually(async () =>
+    expect((await desk.timeline(due.id)).map(({ status }) => status)).toEqual(['scheduled', 'no_driver']),
+  );
 });
 
 test('a damaged or unfinished backup is refused, and nothing is overwritten', async () => {

@@ -37,6 +37,21 @@ test('one ride after another is no fault', () => {
 test.each([
   ['ana had a and b at once', () => faultsOf([...first, ...served('b', 19, 30)])],
   ['ana had a and c at once', () => faultsOf(first, offered('c', 12, 13))],
+  [
+    '"keyed 1" acted twice',
+    () => faultsOf(first.map((event, at) => ({ ...event, reason: at ? 'keyed 1' : null }))),
+  ],
+  [
+    'the booking a ended before its grace',
+    () =>
+      faultsOf([
+        {
+          at: 10,
+          cause: 'search-timed-out',
+          ride: { id: 'a', version: 1, status: 'no_driver', driverId: null, pickupAt: 9 },
+        },
+      ]),
+  ],
   ['a is stuck at matched', () => faultsOf(first.slice(0, 2))],
   ['a went from version 3 to 3', () => faultsOf([...first, ...first.slice(2)])],
   ['c is in the log, and no request was answered with it', () => faultsOf(served('c', 1, 2))],

@@ -1,7 +1,8 @@
 // Judges a storm from the public topics and the callers' journal alone, with none of the engine's own logic.
 import { hasEnded } from '../../schemas/entities.js';
 import type { DriverEvent, OfferEvent, RideEvent } from '../../schemas/types.generated.js';
-import type { Journal } from './people.js';
+import { type Journal, keyedReason } from './people.js';
+import { stormSettings } from './storm.js';
 
 /** Each entity's events are in the order of the log. */
 export interface Events {
@@ -104,6 +105,24 @@ function doubleDispatches(events: Events): string[] {
   );
 }
 
+function actedTwice({ rides, drivers }: Events): string[] {
+  const reasons = [rides, drivers].map((events) =>
+    events.flatMap(({ reason }) => (reason?.startsWith(keyedReason) ? reason : [])),
+  );
+  return reasons
+    .flatMap((all) => all.filter((reason, at) => all.indexOf(reason) < at))
+    .map((reason) => `"${reason}" acted twice`);
+}
+
+function brokenBookings({ rides }: Events): string[] {
+  const graceMs = stormSettings.bookingGraceSeconds * 1000;
+  return rides
+    .filter(
+      ({ at, cause, ride }) => cause === 'search-timed-out' && at < (ride.pickupAt ?? -Infinity) + graceMs,
+    )
+    .map(({ ride }) => `the booking ${ride.id} ended before its grace`);
+}
+
 function stuck(events: Events): string[] {
   const atRest = [
     'completed',
@@ -126,6 +145,8 @@ export function audit(events: Events, journal: Journal): string[] {
     ...lostOrRepeated(events),
     ...brokenPromises(events, journal),
     ...doubleDispatches(events),
+    ...actedTwice(events),
+    ...brokenBookings(events),
     ...stuck(events),
     ...events.deadLetters.map((error) => `a record was dead-lettered: ${error}`),
   ];

@@ -1,9 +1,9 @@
-// What the riders and drivers of a storm do. They race one another, and themselves.
+// What the riders, drivers and dispatchers of a storm do. They race one another, and themselves.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Point } from '../../geo/distance.js';
 import { hasEnded, type RideStatus } from '../../schemas/entities.js';
-import { type Answer, type Call, type Caller, until } from './caller.js';
+import { type Answer, type Caller, until } from './caller.js';
 
 /** What the server has promised, for the audit. */
 export interface Journal {
@@ -21,17 +21,28 @@ export interface Person {
   readonly random: () => number;
 }
 
+/** A rider's dispatcher, who knows the town's drivers. */
+export interface Desk extends Person {
+  readonly driverIds: readonly string[];
+}
+
+/** Begins the reason of a command whose repeats share a key. */
+export const keyedReason = 'keyed ';
+
 const lookEveryMs = 150;
 const heartbeatEveryMs = 1000;
 
-/** Sent twice at once, now and then. Gives the success, if either was one. */
+/** Sent twice at once under one key, now and then. Gives the success, if either was one. */
 async function command(
   { caller, journal, random }: Person,
   [method, path]: [string, string],
   refusals: string[],
-  call?: Call,
+  body?: object,
+  key: string = randomUUID(),
 ): Promise<Answer | undefined> {
-  const copies = Array.from({ length: random() < 0.3 ? 2 : 1 }, () => caller.settle(method, path, call));
+  const copies = Array.from({ length: random() < 0.3 ? 2 : 1 }, () =>
+    caller.settle(method, path, { body, key }),
+  );
   const answers = await Promise.all(copies);
   const successes = answers.filter(({ status }) => status < 300);
   const odd = answers.find(({ status, body }) => status >= 300 && !refusals.includes(body.code ?? ''));
@@ -42,27 +53,71 @@ async function command(
   return successes[0];
 }
 
-export async function takeRide(rider: Person): Promise<string> {
+const withReason = (body: object) => ({ ...body, reason: keyedReason + randomUUID() });
+const soon = (random: () => number) => new Date(Date.now() + 500 + random() * 1500).toISOString();
+
+/** One thing that a dispatcher might do to a ride that has just been asked for. */
+async function stepIn(desk: Desk, rideId: string): Promise<void> {
+  const { random, driverIds, home } = desk;
+  const driverId = driverIds[Math.floor(random() * driverIds.length)];
+  const [ride, driver] = [`/v1/requests/${rideId}`, `/v1/drivers/${driverId}`];
+  const refusals = ['invalid-transition', 'driver-unavailable', 'offer-closed', 'suspended'];
+  const send = (method: string, path: string, body: object) =>
+    command(desk, [method, path], refusals, withReason(body));
+  const acts = [
+    () => send('PATCH', ride, { note: randomUUID(), dropoff: { ...home, lng: home.lng + random() / 100 } }),
+    () => send('PATCH', ride, { pickupAt: soon(random) }),
+    () => send('POST', `${ride}/assign`, { driverId }),
+    () => send('POST', `${ride}/assign`, { driverId, reserve: true }),
+    async () => {
+      const { offer } = (await desk.caller.once('GET', driver)).body;
+      if (offer) await send('POST', `/v1/offers/${offer.id}/${random() < 0.7 ? 'accept' : 'decline'}`, {});
+    },
+    async () => {
+      await send('PUT', `${driver}/profile`, { suspended: true });
+      await send('PUT', `${driver}/profile`, { suspended: false });
+      await send('PUT', `${driver}/status`, { status: 'available' });
+    },
+  ];
+  await sleep(random() * 500);
+  await acts[Math.floor(random() * acts.length)]?.();
+}
+
+/** Without a desk, it asks for nothing that the first release lacks. */
+export async function takeRide(rider: Person, desk: Desk | null): Promise<string> {
   const { caller, home, journal, random } = rider;
   const key = randomUUID();
-  const body = { pickup: home, dropoff: { lat: home.lat + 0.01, lng: home.lng } };
-  const id = (await command(rider, ['POST', '/v1/requests'], [], { key, body }))?.body.id ?? '';
+  const booking = desk && random() < 0.25 && { pickupAt: soon(random) };
+  const body = { pickup: home, dropoff: { lat: home.lat + 0.01, lng: home.lng }, ...booking };
+  const id = (await command(rider, ['POST', '/v1/requests'], [], body, key))?.body.id ?? '';
   journal.rideByKey.set(key, id);
-  if (random() < 0.3) {
+  const cancel = async () => {
     // About as long as a match and an accept take, so that the cancel lands on either side of them.
     await sleep(random() * 800);
     await command(rider, ['POST', `/v1/requests/${id}/cancel`], ['invalid-transition']);
-  }
+  };
+  await Promise.all([
+    random() < 0.3 && cancel(),
+    ...[0, 1].map(async () => desk && random() < 0.3 && stepIn(desk, id)),
+  ]);
   const ending = async () => {
     const { status, body: ride } = await caller.once('GET', `/v1/requests/${id}`);
     return status === 200 && hasEnded({ status: ride.status as RideStatus }) ? ride.status : '';
   };
-  return until(`ride ${id} to end`, ending, 2 * lookEveryMs);
+  const status = await until(`ride ${id} to end`, ending, 2 * lookEveryMs);
+  if (desk && random() < 0.15)
+    await command(
+      desk,
+      ['POST', `/v1/requests/${id}/fare`],
+      [],
+      withReason({ fare: Math.floor(random() * 5000) }),
+    );
+  return status;
 }
 
 export async function setStatus(driver: Person, status: 'available' | 'offline'): Promise<boolean> {
-  const answer = await command(driver, ['PUT', '/v1/driver/status'], ['ride-in-progress'], {
-    body: { status },
+  const answer = await command(driver, ['PUT', '/v1/driver/status'], ['ride-in-progress', 'suspended'], {
+    status,
   });
   return answer !== undefined;
 }
@@ -70,7 +125,7 @@ export async function setStatus(driver: Person, status: 'available' | 'offline')
 async function answerOffer(driver: Person, offerId: string): Promise<void> {
   const { caller, journal, random } = driver;
   const answer = (verb: string) =>
-    command(driver, ['POST', `/v1/offers/${offerId}/${verb}`], ['offer-closed']);
+    command(driver, ['POST', `/v1/offers/${offerId}/${verb}`], ['offer-closed', 'suspended']);
   const mood = random();
   if (mood < 0.04) return;
   const [accepted, declined] = await Promise.all([
@@ -79,10 +134,21 @@ async function answerOffer(driver: Person, offerId: string): Promise<void> {
   ]);
   if (accepted && declined) throw new Error(`Offer ${offerId} was both accepted and declined.`);
   if (!accepted) return;
-  const rideId = accepted.body.id;
-  journal.accepts.push({ rideId, driverId: caller.id });
-  for (const verb of random() < 0.12 ? ['cancel'] : ['arrive', 'start', 'complete']) {
-    if (!(await command(driver, ['POST', `/v1/requests/${rideId}/${verb}`], ['invalid-transition']))) return;
+  journal.accepts.push({ rideId: accepted.body.id, driverId: caller.id });
+  await drive(driver, accepted.body.id);
+}
+
+/** The desk may take the ride away at any step. */
+async function drive(driver: Person, rideId: string): Promise<void> {
+  for (const verb of driver.random() < 0.12 ? ['cancel'] : ['arrive', 'start', 'complete']) {
+    if (
+      !(await command(
+        driver,
+        ['POST', `/v1/requests/${rideId}/${verb}`],
+        ['invalid-transition', 'not-found'],
+      ))
+    )
+      return;
   }
 }
 
@@ -97,11 +163,15 @@ export async function workShift(driver: Person, isOn: () => boolean): Promise<vo
   const seen = new Set<string>();
   await setStatus(driver, 'available');
   while (isOn()) {
-    const { offer } = (await driver.caller.once('GET', '/v1/driver')).body;
+    const { offer, rideId } = (await driver.caller.once('GET', '/v1/driver')).body;
     if (offer && !seen.has(offer.id)) {
       seen.add(offer.id);
       await answerOffer(driver, offer.id);
-    } else await sleep(lookEveryMs);
+    } else {
+      // One that the desk accepted for this driver, or that the view has yet to let go of.
+      if (rideId) await drive(driver, rideId);
+      await sleep(lookEveryMs);
+    }
   }
   await until(`${driver.caller.id} to be free`, () => setStatus(driver, 'offline'), 200);
 }

@@ -1,10 +1,16 @@
 import type { Point } from '../../geo/distance.js';
 import { Random } from '../../replay/simulator/random.js';
 import { Caller, until } from './caller.js';
-import { type Journal, type Person, sendHeartbeats, takeRide, workShift } from './people.js';
+import { type Desk, type Journal, type Person, sendHeartbeats, takeRide, workShift } from './people.js';
 
 /** Short deadlines, so that expiries and timeouts join the race and nothing takes long to end. */
-export const stormSettings = { offerTtlSeconds: 2, searchTimeoutSeconds: 3, positionTtlSeconds: 60 };
+export const releasedStormSettings = { offerTtlSeconds: 2, searchTimeoutSeconds: 3, positionTtlSeconds: 60 };
+export const stormSettings = {
+  ...releasedStormSettings,
+  scheduleLeadSeconds: 0.5,
+  bookingGraceSeconds: 3,
+  reofferAfterSeconds: 0.2,
+};
 
 /** Far enough apart to belong to different tasks. */
 const towns: Point[] = [
@@ -18,10 +24,12 @@ export interface Crowd {
   readonly ridersPerTown: number;
   /** How many completed rides show that the storm is blowing. */
   readonly stretch: number;
+  /** Whether there are bookings and dispatchers, which the first release cannot serve. */
+  readonly hasDesk: boolean;
 }
 
-export const fullCrowd: Crowd = { driversPerTown: 3, ridersPerTown: 4, stretch: 10 };
-export const smallCrowd: Crowd = { driversPerTown: 1, ridersPerTown: 2, stretch: 3 };
+export const fullCrowd: Crowd = { driversPerTown: 3, ridersPerTown: 4, stretch: 10, hasDesk: true };
+export const smallCrowd: Crowd = { driversPerTown: 1, ridersPerTown: 2, stretch: 3, hasDesk: true };
 
 /** More riders than drivers, calling one server over HTTP. Its journal lasts from one `blow` to the next. */
 export class Storm {
@@ -48,9 +56,10 @@ export class Storm {
     ]);
     const riding = this.people('rider', this.crowd.ridersPerTown).map(async (rider) => {
       const { id } = rider.caller;
+      const desk = this.crowd.hasDesk ? this.deskOf(rider) : null;
       while (on.riders) {
         this.ridesEnded.set(id, (this.ridesEnded.get(id) ?? -1) + 1);
-        if ((await takeRide(rider)) === 'completed') this.completed++;
+        if ((await takeRide(rider, desk)) === 'completed') this.completed++;
       }
     });
     const story = async () => {
@@ -82,6 +91,16 @@ export class Storm {
 
   private async until(what: string, holds: () => boolean): Promise<void> {
     await until(what, () => (this.failure.signal.throwIfAborted(), holds()));
+  }
+
+  private deskOf(rider: Person): Desk {
+    const [, townAt] = rider.caller.id.split('-');
+    const driverIds = Array.from({ length: this.crowd.driversPerTown }, (_, at) => `driver-${townAt}-${at}`);
+    return {
+      ...rider,
+      caller: new Caller(this.url, 'operator', `desk-${townAt}`, this.failure.signal),
+      driverIds,
+    };
   }
 
   private people(role: 'rider' | 'driver', perTown: number): Person[] {

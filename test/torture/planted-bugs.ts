@@ -81,8 +81,8 @@ export const plantedBugs: Record<string, Sabotage> = {
     real({ ...request, idempotencyKey: `${ctx.offset}` }),
   ),
 
-  'forgetting the keys of commands': around<Avro.AssignDriver, RideContext>(
-    'AssignDriver',
+  'forgetting the keys of commands': around<Avro.SetDriverStatus, DriverContext>(
+    'SetDriverStatus',
     (command, _ctx, real) => real({ ...command, key: null }),
   ),
 

@@ -76,8 +76,8 @@ async function readRecords({ desk }: Served) {
   return JSON.parse(lasting) as typeof records;
 }
 
-async function exportRides(site: Site, build: Build): Promise<object[]> {
-  return parse(await site.run(build, 'export', 'rides'), { columns: true, bom: true });
+async function exportRides(site: Site, build: Build, ...flags: string[]): Promise<object[]> {
+  return parse(await site.run(build, 'export', 'rides', ...flags), { columns: true, bom: true });
 }
 
 async function judgeModel(site: Site, build: Build): Promise<object> {
@@ -211,6 +211,14 @@ export async function openDay(site: Site, day: Day, release: Build, build: Build
     const { desk, billing } = served;
     expect(await readRecords(served), 'the records').toMatchObject(day.records);
     expect(await exportRides(site, build), 'the export').toMatchObject(day.exported);
+    for (const time of ['endedAt', 'pickupAt'] as const) {
+      const expected = day.records.rides.filter((ride) => ride[time] !== null).map(({ id }) => ({ id }));
+      const rows = await exportRides(site, build, '--time-field', time);
+      expect(
+        rows.map(({ id }) => ({ id })),
+        `the rides by ${time}`,
+      ).toEqual(expect.arrayContaining(expected));
+    }
     await expectRepeatsToActOnce(day, served);
     await finishRides(day, served);
 

@@ -1,4 +1,4 @@
-import { cpSync, rmSync } from 'node:fs';
+import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { scratchPaths } from '../contracts/scratch.js';
 import { type Day, openDay, writeDay } from './day.js';
@@ -46,6 +46,16 @@ describe.each(releases)('from $name', ({ commit }) => {
     ] as const)('is missed if %s', async (name, complaint) => {
       const broken = editedBuild(...storedDataBreaks[name]);
       await expect(openDay(copyOfSite(), day, release, broken)).rejects.toThrow(complaint);
+    });
+  });
+
+  test('a live change of the settings outlasts an upgrade, since their file is the same', async () => {
+    const site = new Site(freshPath());
+    writeFileSync(site.path('rules.yaml'), 'offerTtlSeconds: 20');
+    const flags = ['--settings', site.path('rules.yaml')];
+    await site.serve(release, release, ({ desk }) => desk.replaceSettings({ offerTtlSeconds: 30 }), flags);
+    expect(await site.serve(thisCode, release, ({ desk }) => desk.getSettings(), flags)).toMatchObject({
+      offerTtlSeconds: 30,
     });
   });
 

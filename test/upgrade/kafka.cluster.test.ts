@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, onTestFailed, onTestFinished, test } from 
 import { Deployment } from '../cluster/deployment.js';
 import { scratchPaths } from '../contracts/scratch.js';
 import { expectPromisesKept } from '../storm/evidence.js';
-import { Storm, stormSettings } from '../storm/storm.js';
+import { fullCrowd, releasedStormSettings, Storm } from '../storm/storm.js';
 import { type Cluster, sharedCluster, uniqueNamespace } from '../support/cluster.js';
 import { expectNoFault, openDay, writeDay } from './day.js';
 import { editedBuild, storedDataBreaks } from './planted-breaks.js';
@@ -33,11 +33,11 @@ describe.each(releases)('from $name', ({ commit }) => {
   });
 
   test('a rolling upgrade in a storm, with one step back, loses nothing', async () => {
-    const nodes = new Deployment(cluster, stormSettings, undefined, release.program);
+    const nodes = new Deployment(cluster, releasedStormSettings, undefined, release.program);
     onTestFailed(() => console.error(nodes.logs));
     onTestFinished(() => nodes.close());
     await nodes.start('api', 'worker-1', 'worker-2');
-    const storm = new Storm(() => nodes.get('api').url);
+    const storm = new Storm(() => nodes.get('api').url, { ...fullCrowd, hasDesk: false });
     // Each restart hands the worker's tasks to the other and back, so they cross between releases both ways.
     const steps = [
       ['worker-1', thisCode],

@@ -4,6 +4,7 @@ import { allPages, historyViewContract, story } from '../../../test/contracts/hi
 import { scratchPaths } from '../../../test/contracts/scratch.js';
 import { erasure, rideEvent, t0 } from '../../../test/contracts/view-events.js';
 import { markerKey } from '../../stores/level-files/witness.js';
+import { WitnessedLevel } from '../../stores/witnessed-level.js';
 import { openLevelHistoryView } from './level-history-view.js';
 import { dayMs } from './store.js';
 
@@ -31,6 +32,30 @@ test('only the marker names an erased person, and it holds across a restart', as
   expect((await contentsOf(directory)).filter((entry) => entry.includes(driver))).toEqual([
     `erased/driver:${driver} ${t0 + 10}`,
   ]);
+});
+
+test('a history from before the lists by time gains them at the first query, without the erased', async () => {
+  const directory = newDirectory();
+  const ended = Array.from({ length: 1200 }, (_, n) =>
+    rideEvent(`0-${n}`, 1, { riderId: n % 2 ? 'stayer' : 'leaver', requestedAt: t0 - n, endedAt: t0 + n }),
+  );
+  const before = await openLevelHistoryView({ directory, sync: false });
+  await before.apply([...ended, erasure('rider', 'leaver', t0 + 5000)]);
+  await before.close();
+  const store = await WitnessedLevel.open<string>(directory);
+  const later = (await store.level.keys().all()).filter((key) => /^time-lists|list\/endedAt/.test(key));
+  await store.write(
+    later.map((key) => [key, null]),
+    true,
+  );
+  await store.close();
+
+  const view = await openLevelHistoryView({ directory, sync: false });
+  await view.apply([rideEvent('0-new', 1)]);
+  const pages = await vi.waitFor(() => allPages(view, { timeField: 'endedAt', limit: 1000 }), 60_000);
+  expect(pages.flat()).toEqual(ended.map(({ ride }) => ride.id).reverse());
+  await view.close();
+  expect((await contentsOf(directory)).filter((entry) => entry.includes('leaver'))).toHaveLength(1);
 });
 
 test('old rides stay until newer ones arrive, and then leave nothing behind', async () => {
