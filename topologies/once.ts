@@ -24,7 +24,7 @@ function isSpent(used: UsedKey, { key, ifVersion = null }: KeyedCommand): boolea
 /** `act` changes nothing if it refuses. `present` gives the answer as things then stand, and is told of a repeat. */
 export function actOnce(
   command: KeyedCommand,
-  act: () => Refusal | void,
+  act: () => Refusal | null,
   present: (isRepeat: boolean) => ReplyContent,
   ctx: RetirementContext,
 ): void {
@@ -35,7 +35,7 @@ export function actOnce(
   if (isRepeat) {
     refusal = used.fingerprint === key.fingerprint ? used.refusal : keyReused;
   } else {
-    refusal = act() ?? null;
+    refusal = act();
     if (key && !(refusal && unremembered.includes(refusal.code))) {
       ctx.usedKeys.put(key.digest, { fingerprint: key.fingerprint, ifVersion, refusal });
       if (!used) retire(key.digest, ctx);

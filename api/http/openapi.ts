@@ -5,7 +5,7 @@ import { namedAnswers } from './answers.js';
 
 const description = `
 Times are ISO 8601 in UTC, and money is an integer in the currency's minor unit. Every command is safe to
-repeat. Errors are RFC 9457 problem details with a \`code\`; 429 and 503 carry \`Retry-After\`.
+repeat under its \`Idempotency-Key\`. Errors are RFC 9457 problem details with a \`code\`; 429 and 503 carry \`Retry-After\`.
 
 ### WebSockets
 
@@ -15,7 +15,7 @@ The server sends the current state, then \`synced\`, then every change.
 | Route | Client sends | Server sends |
 |---|---|---|
 | \`/v1/driver/heartbeat\` | \`heartbeat {lat, lng, ts?, speed?, heading?, accuracy?}\` | \`driver\`, \`offer\`, \`ride\` |
-| \`/v1/rider/events\` | nothing | \`ride\`, \`position {rideId, position}\` |
+| \`/v1/rider/events\` | nothing | \`ride\`, \`position {rideId, position, heading, etaSeconds}\` |
 | \`/v1/operator/events\` | \`watch {bounds: {south, west, north, east}, batch?}\` | \`driver\`, \`offer\`, \`ride\`, \`position {driverId, status, rideId, position}\` |
 
 Each \`watch\` is answered with the state of that part of the map and \`synced\`. An operator hears of each car at

@@ -16,7 +16,7 @@ export function eraseDriver(command: EraseDriver, ctx: DriverContext): void {
   );
 }
 
-function erase(command: EraseDriver, ctx: DriverContext): Refusal | void {
+function erase(command: EraseDriver, ctx: DriverContext): Refusal | null {
   const { driverId } = command;
   let driver = driverRecord(driverId, ctx);
   if (driver.lock)
@@ -35,6 +35,7 @@ function erase(command: EraseDriver, ctx: DriverContext): Refusal | void {
   }
   ctx.send(topics.deviceTokens, { type: 'DeviceToken', driverId, platform: null, token: null });
   ctx.send(topics.erasures, { type: 'Erasure', role: 'driver', id: driverId, erasedAt: ctx.now });
+  return null;
 }
 
 /** An offer that is still held, because its release was lost, is left to close and age out. */

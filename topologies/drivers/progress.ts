@@ -5,6 +5,10 @@ import type { DriverContext } from './state.js';
 import { positionOf } from './transitions.js';
 
 const reportEveryMs = 30_000;
+/** Reports fall due together, so that they share their commits. */
+const gridMs = 5000;
+/** A report that is only this late keeps its place on the grid. */
+const timerSlackMs = 1000;
 /** A timer that fires this late has waited for the task to come back. */
 const pauseMs = 10_000;
 
@@ -22,5 +26,6 @@ export function reportingAfter(driverId: string, lock: Lock, ctx: DriverContext)
   const { heardAt } = progressOf(driverId, lock, ctx);
   const silentAt = heardAt + Math.ceil(ctx.settings.index.notableSilenceMs(lock.marketId ?? worldMarketId));
   const isSilent = silentAt <= ctx.now;
-  return { heardAt, isSilent, dueAt: Math.min(ctx.now + reportEveryMs, isSilent ? Infinity : silentAt) };
+  const usualAt = gridMs * Math.ceil((ctx.now + reportEveryMs - timerSlackMs) / gridMs);
+  return { heardAt, isSilent, dueAt: Math.min(usualAt, isSilent ? Infinity : silentAt) };
 }

@@ -51,7 +51,7 @@ function publishIfChanged(wanted: DriverRecord, why: DriverCause, ctx: DriverCon
 }
 
 function handler<C extends Avro.SetDriverStatus | Avro.SetDriverProfile>(
-  rule: (driver: DriverRecord, command: C, ctx: DriverContext) => Refusal | void,
+  rule: (driver: DriverRecord, command: C, ctx: DriverContext) => Refusal | null,
 ): (command: C, ctx: DriverContext) => void {
   return (command, ctx) => {
     const current = (): DriverRecord => driverRecord(command.driverId, ctx);
@@ -74,7 +74,8 @@ export const setStatus = handler<Avro.SetDriverStatus>((driver, command, ctx) =>
   // Not a refusal, since apps name their car each time they go online. The answer shows the car that counts.
   const keepsCar = driver.vehicleLocked && command.actor.role === 'driver';
   const vehicle = (keepsCar ? null : command.vehicle) ?? driver.vehicle;
-  return publishIfChanged(onShift(driver, { isOn, vehicle }, command, ctx), command, ctx);
+  publishIfChanged(onShift(driver, { isOn, vehicle }, command, ctx), command, ctx);
+  return null;
 });
 
 /** A suspended driver finishes the ride in hand. Lifting a suspension starts no shift. */
@@ -84,11 +85,14 @@ export const setProfile = handler<Avro.SetDriverProfile>((driver, command, ctx) 
   const isOn = !suspended && driver.status !== 'offline' && !driver.offlineAfterRide;
   const wanted = onShift(driver, { isOn, vehicle: command.vehicle ?? driver.vehicle }, command, ctx);
   publishIfChanged({ ...wanted, suspended, vehicleLocked }, command, ctx);
+  return null;
 });
 
 export function setDevice(command: Avro.SetDevice, ctx: DriverContext): void {
   const { driverId, platform, token } = command;
-  const register = (): void =>
+  const register = (): null => {
     ctx.send(topics.deviceTokens, { type: 'DeviceToken', driverId, platform, token });
+    return null;
+  };
   actOnce(command, register, () => ({}), ctx);
 }

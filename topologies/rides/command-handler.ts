@@ -48,10 +48,10 @@ export function handler<C extends CommandOnRide>(
     const { actor, rideId, ifVersion } = command;
     const notFound: Refusal = { code: 'not-found', detail: `There is no ride ${rideId}.` };
 
-    function act(): Refusal | void {
+    function act(): Refusal | null {
       const record = ctx.rides.get(rideId);
       if (!record || !mayCommand(actor, record.ride))
-        return isDoneByLoss && rideSeenBy(command, ctx) ? undefined : notFound;
+        return isDoneByLoss && rideSeenBy(command, ctx) ? null : notFound;
       const { version } = record.ride;
       if (ifVersion !== null && ifVersion !== version)
         return {
@@ -59,7 +59,7 @@ export function handler<C extends CommandOnRide>(
           detail: `If-Match names version ${ifVersion}, and the ride is at ${version}.`,
         };
       const outcome = rule(record, command, ctx);
-      return 'code' in outcome ? outcome : undefined;
+      return 'code' in outcome ? outcome : null;
     }
 
     function present(): ReplyContent {

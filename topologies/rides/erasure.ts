@@ -18,7 +18,7 @@ export function eraseRider(command: EraseRider, ctx: RideContext): void {
   );
 }
 
-function erase(command: EraseRider, ctx: RideContext): Refusal | void {
+function erase(command: EraseRider, ctx: RideContext): Refusal | null {
   const listed = [...new Ledger(ctx.ridesByPerson, personKey('rider', command.riderId)).entries()];
   const records = listed.flatMap(([, rideId]): RideRecord | [] => ctx.rides.get(rideId) ?? []);
   const live = records.find(({ ride }) => !hasEnded(ride) && ride.status !== 'scheduled');
@@ -37,6 +37,7 @@ function erase(command: EraseRider, ctx: RideContext): Refusal | void {
   }
   forgetOwnRides(command.riderId, ctx);
   ctx.send(topics.erasures, { type: 'Erasure', role: 'rider', id: command.riderId, erasedAt: ctx.now });
+  return null;
 }
 
 /** A live ride's barred list keeps the id until that ride ends. */
