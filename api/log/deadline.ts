@@ -2,7 +2,7 @@ import { Problem } from '../problems.js';
 
 export const replyTimeoutMs = 5000;
 
-/** Waits for work on the log. Whichever way it fails, the write may have happened, and a repeat is safe. */
+/** Waits for work on the log. Unless it is refused, the write may have happened, and a repeat is safe. */
 export function withinDeadline<T>(work: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => {
@@ -12,7 +12,11 @@ export function withinDeadline<T>(work: Promise<T>): Promise<T> {
     }, replyTimeoutMs);
     void work
       .then(resolve, (cause: unknown) => {
-        reject(new Problem('unavailable', 'The log cannot be written just now. Repeat the call.', { cause }));
+        reject(
+          cause instanceof Problem
+            ? cause
+            : new Problem('unavailable', 'The log cannot be written just now. Repeat the call.', { cause }),
+        );
       })
       .finally(() => clearTimeout(timer));
   });

@@ -163,6 +163,9 @@ test('a repeat of a change of settings, or of an erasure, leaves alone what came
   await operator.put('/v1/settings', settings);
   const { body: ride } = await rider.request({ ...trip, pickupAt: tomorrow() });
   expect([(await replace()).body, (await erase()).status]).toEqual([settings, 202]);
+  expect(await operator.call('PUT', '/v1/settings', settings, once)).toMatchObject(
+    problem(422, 'idempotency-key-reused'),
+  );
   expect((await rider.get(`/v1/requests/${ride.id}`)).body).toEqual(ride);
 });
 
