@@ -12,6 +12,7 @@ import { addDriverRoutes } from './routes/drivers.js';
 import { addHeartbeatRoutes } from './routes/heartbeats.js';
 import { addMapRoutes } from './routes/map.js';
 import { addOfferRoutes } from './routes/offers.js';
+import { addRankRoutes } from './routes/ranks.js';
 import { addRequestRoutes } from './routes/requests.js';
 import { addRideActionRoutes } from './routes/ride-actions.js';
 import { addRideReadRoutes } from './routes/ride-reads.js';
@@ -32,6 +33,7 @@ const routeGroups = [
   addDriverRoutes,
   addHeartbeatRoutes,
   addMapRoutes,
+  addRankRoutes,
   addAdministrationRoutes,
   addClockRoutes,
   addSocketRoutes,

@@ -11,6 +11,7 @@ const rows = [
   'ingest',
   'ingest-cluster',
   'watching',
+  'zones',
   'streams',
   'nearest',
   'offer',

@@ -28,6 +28,8 @@ export function decidingFiles(): Map<string, string> {
 export function codeVersion(): string {
   // A schema's defaults and marks are rules too.
   const hash = createHash('sha256').update(JSON.stringify(avroFiles));
+  // Tariff rules go by a market's clock.
+  hash.update(process.versions.tz ?? '');
   for (const text of decidingFiles().values()) hash.update(text);
   return `${version}+${hash.digest('hex').slice(0, 8)}`;
 }

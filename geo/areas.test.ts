@@ -1,5 +1,6 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { areaContains, findMarket, type Area } from './areas.js';
+import { areaContains, circleAround, findMarket, type Area } from './areas.js';
 
 const box = (west: number, south: number, east: number, north: number) => [
   [west, south],
@@ -47,4 +48,28 @@ test('the first market that holds the point wins', () => {
     'city',
     undefined,
   ]);
+});
+
+test('a ring of many corners holds what a walk of all its edges says', () => {
+  const degrees = fc.integer({ min: 0, max: 1000 }).map((thousandths) => thousandths / 1000);
+  const position = fc.tuple(degrees, degrees);
+  const ring = fc.array(position, { minLength: 3, maxLength: 600, size: 'max' });
+  const property = fc.property(ring, fc.array(position), (corners, points) => {
+    const area = polygon(corners);
+    for (const [lng, lat] of [...points, ...corners.slice(0, 5).map(([x, y]) => [x + 0.0004, y])]) {
+      const crossed = corners.filter(([x, y], at) => {
+        const [fromX, fromY] = corners.at(at - 1);
+        return fromY > lat !== y > lat && lng < fromX + ((lat - fromY) / (y - fromY)) * (x - fromX);
+      });
+      expect(areaContains(area, { lat, lng })).toBe(crossed.length % 2 === 1);
+    }
+  });
+  fc.assert(property, { seed: 15, numRuns: 100 });
+});
+
+test('the circle around an area that crosses the antimeridian is small', () => {
+  const { center, radiusMeters } = circleAround(polygon(box(179.99, 0, -179.99, 0.02)));
+  expect([Math.abs(center.lng), center.lat, radiusMeters]).toEqual(
+    [180, 0.01, 1572.5].map((value) => expect.closeTo(value, 1)),
+  );
 });

@@ -28,14 +28,6 @@ export function distance(meters: number): string {
 export const placeText = (point: Point | null): string =>
   point ? `${point.lat.toFixed(6)},${point.lng.toFixed(6)}` : '';
 
-/** An amount in minor units, as `18.50 USD`. */
-export function money(amount: number, currency: string): string {
-  const isCode = /^[A-Z]{3}$/.test(currency);
-  const format = isCode ? new Intl.NumberFormat('en-US', { style: 'currency', currency }) : null;
-  const decimals = format?.resolvedOptions().maximumFractionDigits ?? 0;
-  return `${(amount / 10 ** decimals).toFixed(decimals)} ${currency}`;
-}
-
 /** The time of day of an ISO 8601 time. */
 export const timeOfDay = (iso: string): string => iso.slice(11, 23);
 

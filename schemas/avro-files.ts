@@ -33,6 +33,7 @@ export interface AvroField {
   readonly operatorOnly?: boolean;
   readonly hiddenFromDriver?: 'always' | 'unless-holding';
   readonly sparse?: boolean;
+  readonly unshown?: boolean;
 }
 
 export interface AvroRecord {

@@ -23,6 +23,9 @@ export const surgeSchema = Type.Object({
 export type MatchingRules = Static<typeof matchingSchema>;
 export type SurgeRules = Static<typeof surgeSchema>;
 
+/** How a shortage becomes a multiplier, which is the part that a zone can override. */
+export type SurgeResponse = Pick<SurgeRules, 'maxMultiplier' | 'sensitivity'>;
+
 export const defaultMatching: MatchingRules = {
   policy: 'batch',
   windowMs: 250,
@@ -43,6 +46,11 @@ export const defaultSurge: SurgeRules = {
 /** What is wrong with the surge rules taken together, beginning with the key at fault. */
 export function surgeProblem(surge: SurgeRules): string | null {
   return surge.slideSeconds > surge.windowSeconds ? 'slideSeconds must not exceed windowSeconds' : null;
+}
+
+/** In steps of 0.1, so that a price does not flicker. */
+export function multiplierFor(shortage: number, { sensitivity, maxMultiplier }: SurgeResponse): number {
+  return Math.min(maxMultiplier, Math.round(10 * (1 + sensitivity * Math.max(0, shortage - 1))) / 10);
 }
 
 export function pickupSeconds(straightMeters: number, matching: MatchingRules): number {

@@ -1,5 +1,6 @@
 // Entities as JSON, the same over HTTP, sockets and webhooks.
 import { type AvroField, type AvroRecord, type AvroType, shapeOf } from './avro-files.js';
+import { linesOf } from './fare.js';
 import type * as Avro from './types.generated.js';
 
 export type RideJson = Avro.RideJson;
@@ -24,7 +25,7 @@ const computedFields: Readonly<Record<string, readonly ComputedField[]>> = {
 };
 
 export function jsonFieldsOf({ name, fields }: AvroRecord): readonly (AvroField | ComputedField)[] {
-  return [...fields, ...(computedFields[name] ?? [])];
+  return [...fields.filter(({ unshown }) => !unshown), ...(computedFields[name] ?? [])];
 }
 
 /** A sparse field is left out where it would be null. */
@@ -71,7 +72,17 @@ function presenterOf(type: AvroType): Present {
     Object.fromEntries(Object.entries(map).map(([key, item]) => [key, present(item, nowMs)]));
 }
 
-export const rideJson = presenterOf('Ride') as (ride: Avro.Ride) => RideJson;
+const presentRide = presenterOf('Ride') as (ride: Avro.Ride) => RideJson;
+
+export function rideJson(ride: Avro.Ride): RideJson {
+  const { price, priceLines, fare, fareLines } = ride;
+  return presentRide({
+    ...ride,
+    priceLines: linesOf(price, priceLines),
+    fareLines: linesOf(fare, fareLines),
+  });
+}
+
 export const offerJson = presenterOf('Offer') as (offer: Avro.Offer, nowMs: number) => OfferJson;
 export const positionJson = presenterOf('DriverPosition') as (
   position: Avro.DriverPosition,

@@ -1,16 +1,41 @@
-import { Type } from 'typebox';
-import { InputError } from './input-error.js';
+import { type Static, Type } from 'typebox';
+import { readArea, refuse, spanOf } from './area-validation.js';
 import { matchingSchema, surgeProblem, surgeSchema } from './matching-settings.js';
-import { type Area, defaultSettings, overrideRules, type Rules, type Settings } from './settings.js';
+import { isCurrency } from './money.js';
+import {
+  defaultSettings,
+  type MarketSettings,
+  overrideRules,
+  type RuleOverrides,
+  type Rules,
+  type Settings,
+  type Zone,
+} from './settings.js';
+import { storedSettingsText } from './stored-settings.js';
+import { ruleProblem, tariffSchema } from './tariff-validation.js';
 import { validated } from './validation.js';
 
-/** Settings travel as one record, which the log limits. */
-const maxSettingsBytes = 800_000;
 const closed = { additionalProperties: false } as const;
 const namePattern = '^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$';
-const amount = Type.Integer({ minimum: 0, maximum: 1_000_000_000 });
-const rate = Type.Number({ minimum: 0, maximum: 1_000_000_000 });
-const tariff = Type.Object({ base: amount, perKm: rate, perMinute: rate, minimum: amount });
+const maxZones = 500;
+/** A queued car is shown to every shard that its zone reaches. About 100 km. */
+const maxRankSpanDegrees = 1;
+const area = Type.Object(
+  {},
+  { additionalProperties: true, description: 'A GeoJSON Polygon or MultiPolygon.' },
+);
+
+const rank = Type.Object({ waitingArea: area, graceSeconds: Type.Number({ minimum: 0, maximum: 7200 }) });
+
+const zone = Type.Object(
+  {
+    id: Type.String({ pattern: namePattern }),
+    area,
+    rank: Type.Optional(Type.Partial(rank, closed)),
+    surge: Type.Optional(Type.Partial(Type.Pick(surgeSchema, ['maxMultiplier', 'sensitivity']), closed)),
+  },
+  closed,
+);
 
 const noShow = Type.Object({
   waitSeconds: Type.Number({ minimum: 0, maximum: 7200 }),
@@ -28,9 +53,10 @@ const ruleProperties = Type.Partial(
     silentDriverSeconds: Type.Number({ minimum: 0.1, maximum: 86_400 }),
     redispatchSilentDrivers: Type.Boolean(),
     noShow: Type.Partial(noShow, closed),
-    currency: Type.String({ pattern: '^[A-Z]{3}$' }),
+    currency: Type.String({ maxLength: 64, description: 'An ISO 4217 code.' }),
     timeZone: Type.String({ minLength: 1, maxLength: 64 }),
-    tariffs: Type.Record(Type.String(), Type.Partial(tariff, closed), { maxProperties: 100 }),
+    tariffs: Type.Record(Type.String(), tariffSchema, { maxProperties: 100 }),
+    zones: Type.Array(zone, { maxItems: maxZones }),
     matching: Type.Partial(matchingSchema, closed),
     surge: Type.Partial(surgeSchema, closed),
   }),
@@ -39,7 +65,7 @@ const ruleProperties = Type.Partial(
 const market = Type.Object(
   {
     id: Type.String({ pattern: namePattern }),
-    area: Type.Object({}, { additionalProperties: true, description: 'A GeoJSON Polygon or MultiPolygon.' }),
+    area,
     region: Type.Optional(Type.String({ pattern: namePattern })),
     ...ruleProperties,
   },
@@ -51,54 +77,6 @@ export const settingsSchema = Type.Object(
   closed,
 );
 
-function refuse(problem: string): never {
-  throw new InputError(`Settings: ${problem}.`);
-}
-
-function listAt(value: unknown, path: string, least: number, of: string): unknown[] {
-  if (!Array.isArray(value) || value.length < least)
-    refuse(`${path} must be a list of at least ${least} ${of}`);
-  return value as unknown[];
-}
-
-function readPosition(value: unknown, path: string): number[] {
-  const [lng, lat] = listAt(value, path, 2, 'numbers');
-  if (typeof lng !== 'number' || typeof lat !== 'number' || !(Math.abs(lng) <= 180 && Math.abs(lat) <= 90)) {
-    refuse(`${path} must be [longitude, latitude], in that order and in range`);
-  }
-  return [lng, lat];
-}
-
-function readPolygon(value: unknown, path: string): number[][][] {
-  return listAt(value, path, 1, 'ring').map((ring, index) =>
-    listAt(ring, `${path}[${index}]`, 3, 'positions').map((position, at) =>
-      readPosition(position, `${path}[${index}][${at}]`),
-    ),
-  );
-}
-
-/** Drawing tools save a Feature or a FeatureCollection, so those are unwrapped. */
-function readPolygons(value: unknown, path: string, wrappers = 2): number[][][][] {
-  const { type, coordinates, geometry, features } = (value ?? {}) as Record<string, unknown>;
-  if (type === 'Polygon') return [readPolygon(coordinates, `${path}.coordinates`)];
-  if (type === 'MultiPolygon') {
-    const polygons = listAt(coordinates, `${path}.coordinates`, 1, 'polygon');
-    return polygons.map((polygon, at) => readPolygon(polygon, `${path}.coordinates[${at}]`));
-  }
-  if (type === 'Feature' && wrappers > 0) return readPolygons(geometry, `${path}.geometry`, 0);
-  if (type === 'FeatureCollection' && wrappers > 1) {
-    const members = listAt(features, `${path}.features`, 1, 'feature');
-    return members.flatMap((feature, at) => readPolygons(feature, `${path}.features[${at}]`, 1));
-  }
-  return refuse(`${path} must be a GeoJSON Polygon or MultiPolygon`);
-}
-
-function readArea(value: unknown, path: string): Area {
-  const polygons = readPolygons(value, path);
-  const only = polygons.length === 1 ? polygons[0] : undefined;
-  return only ? { type: 'Polygon', coordinates: only } : { type: 'MultiPolygon', coordinates: polygons };
-}
-
 function checkRules(rules: Rules, prefix: string): void {
   try {
     new Intl.DateTimeFormat('en', { timeZone: rules.timeZone });
@@ -109,19 +87,96 @@ function checkRules(rules: Rules, prefix: string): void {
   if (problem !== null) refuse(`${prefix}surge.${problem}`);
 }
 
-/** Checks settings as a user wrote them and fills in the defaults. Throws `InputError`. */
-export function parseSettings(input: unknown): Settings {
+function readZone({ area, rank, ...rest }: Static<typeof zone>, path: string): Zone {
+  const read = { ...rest, area: readArea(area, `${path}.area`) };
+  if (!rank) return read;
+  if (spanOf(read.area) > maxRankSpanDegrees)
+    refuse(`${path} has a rank, so it must span at most ${maxRankSpanDegrees}°, which is 111 km`);
+  const { waitingArea, ...terms } = rank;
+  const waiting = waitingArea && { waitingArea: readArea(waitingArea, `${path}.rank.waitingArea`) };
+  return { ...read, rank: { ...waiting, ...terms } };
+}
+
+function readOverrides<T extends Omit<Static<typeof settingsSchema>, 'markets'>>(
+  given: T,
+  prefix: string,
+): Omit<T, 'zones'> & RuleOverrides {
+  const { zones, currency } = given;
+  return {
+    ...given,
+    ...(currency !== undefined && { currency: currency.toUpperCase() }),
+    ...(zones && { zones: zones.map((each, at) => readZone(each, `${prefix}zones[${at}]`)) }),
+  };
+}
+
+/** The top level and each market, with what their keys' paths begin with. */
+function levelsOf(settings: Settings): [prefix: string, level: RuleOverrides][] {
+  const markets = settings.markets.map((each, at): [string, RuleOverrides] => [`markets[${at}].`, each]);
+  return [['', settings], ...markets];
+}
+
+/** Markets may each have a zone of one id, so that one rule serves them all. A rank's id names it in routes. */
+function checkZoneIds(settings: Settings): void {
+  const earlier = new Map<string, { readonly prefix: string; readonly isRank: boolean }>();
+  let count = 0;
+  for (const [prefix, { zones = [] }] of levelsOf(settings)) {
+    if ((count += zones.length) > maxZones) refuse(`there may be ${maxZones} zones in all`);
+    zones.forEach(({ id, rank }, at) => {
+      const twin = earlier.get(id);
+      const repeats = `${prefix}zones[${at}].id repeats "${id}"`;
+      if (twin?.prefix === prefix) refuse(repeats);
+      if (twin && (twin.isRank || rank)) refuse(`${repeats}, and a zone with a rank needs an id of its own`);
+      earlier.set(id, { prefix, isRank: rank !== undefined });
+    });
+  }
+}
+
+function checkTariffRules(settings: Settings): void {
+  for (const [prefix, level] of levelsOf(settings)) {
+    const within = level === settings ? settings.markets : [level];
+    const zoneIds = new Set([settings, ...within].flatMap(({ zones = [] }) => zones.map(({ id }) => id)));
+    for (const [vehicleClass, { rules = [] }] of Object.entries(level.tariffs ?? {})) {
+      rules.forEach((rule, at) => {
+        const problem = ruleProblem(rule, zoneIds);
+        if (problem === null) return;
+        refuse(
+          `the rule ${JSON.stringify(rule.name)} at ${prefix}tariffs.${vehicleClass}.rules[${at}] ${problem}`,
+        );
+      });
+    }
+  }
+}
+
+export function checkCurrencies(settings: Settings, inForce?: Settings): void {
+  const kept = inForce ? levelsOf(inForce).map(([, { currency }]) => currency) : [];
+  for (const [prefix, { currency }] of levelsOf(settings)) {
+    if (currency !== undefined && !isCurrency(currency) && !kept.includes(currency))
+      refuse(`${prefix}currency must be an ISO 4217 code such as USD or CNY, not "${currency}"`);
+  }
+}
+
+/** For a file that may be in force already: the first release took any three letters as a currency. */
+export function parseSettingsInAnyCurrency(input: unknown): Settings {
   const given = validated(settingsSchema, input ?? {}, 'Settings');
-  const rules = overrideRules(defaultSettings, given);
+  const rules = overrideRules(defaultSettings, readOverrides(given, ''));
   checkRules(rules, '');
-  const markets = (given.markets ?? []).map((each, at, all) => {
-    if (all.findIndex(({ id }) => id === each.id) < at) refuse(`markets[${at}].id repeats "${each.id}"`);
-    checkRules(overrideRules(rules, each), `markets[${at}].`);
-    return { ...each, area: readArea(each.area, `markets[${at}].area`) };
+  const markets = (given.markets ?? []).map((each, at, all): MarketSettings => {
+    const prefix = `markets[${at}].`;
+    if (all.findIndex(({ id }) => id === each.id) < at) refuse(`${prefix}id repeats "${each.id}"`);
+    const overrides = readOverrides(each, prefix);
+    checkRules(overrideRules(rules, overrides), prefix);
+    return { ...overrides, area: readArea(each.area, `${prefix}area`) };
   });
   const settings = { ...rules, markets };
-  if (Buffer.byteLength(JSON.stringify(settings)) > maxSettingsBytes) {
-    refuse(`they are over ${maxSettingsBytes} bytes as JSON; simplify the markets' areas`);
-  }
+  checkZoneIds(settings);
+  checkTariffRules(settings);
+  storedSettingsText(settings);
+  return settings;
+}
+
+/** Checks settings as a user wrote them and fills in the top level's defaults. Throws `InputError`. */
+export function parseSettings(input: unknown): Settings {
+  const settings = parseSettingsInAnyCurrency(input);
+  checkCurrencies(settings);
   return settings;
 }

@@ -1,8 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { disc } from '../test/support/areas.js';
 import { InputError } from './input-error.js';
 import { parseSettings } from './settings-validation.js';
-import { defaultSettings, marketById, marketsOf, readStoredSettings, tariffFor } from './settings.js';
+import { defaultSettings, marketById, marketsOf } from './settings.js';
+import { readStoredSettings, storedSettingsText } from './stored-settings.js';
+import { tariffFor } from './tariffs.js';
 
 const area = {
   type: 'Polygon',
@@ -29,11 +32,71 @@ test('a market overrides single rules and inherits the rest', () => {
   });
   const market = marketById(settings, 'nyc');
   expect(market.matching).toMatchObject({ policy: 'nearest', windowMs: 100, maxPickupMeters: 5000 });
-  expect(tariffFor(market, 'van')).toEqual({ base: 500, perKm: 1, perMinute: 30, minimum: 600 });
+  expect(tariffFor(market, 'van')).toMatchObject({ base: 500, perKm: 1, perMinute: 30, minimum: 600 });
   expect(tariffFor(market, 'constructor')).toEqual(defaultSettings.tariffs.standard);
   expect(parseSettings(settings)).toEqual(settings);
   expect(readStoredSettings(JSON.stringify(settings))).toEqual(settings);
 });
+
+test('a class follows `standard`, in a market and after settings are read and put back', () => {
+  const settings = parseSettings({
+    tariffs: { standard: { perKm: 100 }, estate: { base: 400 } },
+    markets: [{ id: 'nyc', area, tariffs: { standard: { perKm: 300 } } }],
+  });
+  expect(tariffFor(marketById(settings, 'nyc'), 'estate')).toMatchObject({ base: 400, perKm: 300 });
+  const read = JSON.parse(JSON.stringify(settings));
+  read.tariffs.standard.perKm = 120;
+  expect(tariffFor(parseSettings(read), 'estate').perKm).toBe(120);
+});
+
+test("a market has the top level's zones and its own, and a rule at the top may name any", () => {
+  const settings = parseSettings({
+    zones: [{ id: 'centre', area }],
+    tariffs: { standard: { rules: [{ name: 'fee', when: { pickupZone: 'airport' }, add: 1 }] } },
+    markets: ['a', 'b'].map((id) => ({ id, area, zones: [{ id: 'airport', area }] })),
+  });
+  expect(marketById(settings, 'b').zones.map(({ id }) => id)).toEqual(['centre', 'airport']);
+  expect(parseSettings(settings)).toEqual(settings);
+});
+
+test('zones are stored as written while they fit a record, and otherwise to within 11 cm', () => {
+  const zones = (count: number) =>
+    Array.from({ length: count }, (_, at) => {
+      const area = disc({ lat: 40 + at / 100, lng: -74 }, 3000, 500);
+      return { id: `zone-${at}`, area, ...(at === 0 && { rank: { waitingArea: area } }) };
+    });
+  const stored = (given: object) => readStoredSettings(storedSettingsText(parseSettings(given)));
+  expect(stored({ zones: zones(3) }).zones).toEqual(zones(3));
+  const { markets } = stored({ markets: [{ id: 'a', area, zones: zones(200) }] });
+  const sixDecimals = (_key, value) => (typeof value === 'number' ? Number(value.toFixed(6)) : value);
+  expect(JSON.stringify(markets[0].zones)).toBe(JSON.stringify(zones(200), sixDecimals));
+  expect(() => parseSettings({ zones: zones(500) })).toThrow('over 800000 bytes');
+});
+
+test('a currency is a code of ISO 4217, but one that was stored still loads', () => {
+  expect(parseSettings({ currency: 'usd' }).currency).toBe('USD');
+  expect(readStoredSettings(JSON.stringify({ currency: 'RMB', markets: [] })).currency).toBe('RMB');
+});
+
+test.each([
+  [{ when: { pickupZone: 'airprot' }, add: 1 }, 'names the unknown zone "airprot"'],
+  [{ when: { dates: ['02-30'] }, add: 1 }, 'has the impossible date "02-30"'],
+  [{ when: { dates: ['02-29', '2027-02-29'] }, add: 1 }, 'has the impossible date "2027-02-29"'],
+  [{ when: { days: ['friday'] }, add: 1 }, 'has "friday" in days'],
+  [{ when: { days: [] }, add: 1 }, 'has an empty list'],
+  [{ when: { hours: '22:00-25:00' }, add: 1 }, 'has the hours "22:00-25:00"'],
+  [{ when: { hours: '06:00-06:00' }, add: 1 }, 'has the hours "06:00-06:00"'],
+  [{ rates: {} }, 'has empty rates'],
+  [{ add: 0 }, 'has no effect'],
+  [{}, 'has no effect'],
+])('the rule %j is refused by its name', (rule, problem) => {
+  const markets = [{ id: 'a', area, tariffs: { van: { rules: [{ name: 'night', ...rule }] } } }];
+  expect(() => parseSettings({ markets })).toThrow(
+    `the rule "night" at markets[0].tariffs.van.rules[0] ${problem}`,
+  );
+});
+
+const rank = { id: 'a', area: disc({ lat: 40, lng: -74 }, 100), rank: {} };
 
 test('an area may be pasted as a drawing tool saves it', () => {
   const drawn = {
@@ -81,6 +144,12 @@ test.each([
     '[longitude, latitude]',
   ],
   [[], 'the top level must be object'],
+  [{ currency: 'RMB' }, 'currency must be an ISO 4217 code'],
+  [{ markets: [{ id: 'a', area, currency: 'RMB' }] }, 'markets[0].currency must be an ISO 4217 code'],
+  [{ zones: [rank, rank] }, 'zones[1].id repeats "a"'],
+  [{ zones: [rank], markets: [{ id: 'a', area, zones: [rank] }] }, 'needs an id of its own'],
+  [{ zones: [{ ...rank, area: disc({ lat: 40, lng: -74 }, 60_000) }] }, 'must span at most 1°'],
+  [{ zones: [{ ...rank, rank: { waitingArea: {} } }] }, 'zones[0].rank.waitingArea must be a GeoJSON'],
 ])('%j is refused by name', (input, message) => {
   expect(() => parseSettings(input)).toThrow(message);
 });

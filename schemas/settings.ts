@@ -1,13 +1,11 @@
-import { isSameName } from './entities.js';
-import { defaultMatching, defaultSurge, type MatchingRules, type SurgeRules } from './matching-settings.js';
-
-/** In minor units of the market's currency. */
-export interface Tariff {
-  readonly base: number;
-  readonly perKm: number;
-  readonly perMinute: number;
-  readonly minimum: number;
-}
+import {
+  defaultMatching,
+  defaultSurge,
+  type MatchingRules,
+  type SurgeResponse,
+  type SurgeRules,
+} from './matching-settings.js';
+import { defaultTariff, overrideTariffs, type Tariff, type Tariffs } from './tariffs.js';
 
 /** What a driver's no-show requires. */
 export interface NoShowRules {
@@ -28,8 +26,8 @@ export interface Rules {
   readonly noShow: NoShowRules;
   readonly currency: string;
   readonly timeZone: string;
-  /** By vehicle class. A class with no tariff of its own pays `standard`'s. */
-  readonly tariffs: Readonly<Record<string, Tariff>> & { readonly standard: Tariff };
+  readonly tariffs: Tariffs;
+  readonly zones: readonly Zone[];
   readonly matching: MatchingRules;
   readonly surge: SurgeRules;
 }
@@ -46,10 +44,22 @@ export type Area =
   | { readonly type: 'Polygon'; readonly coordinates: number[][][] }
   | { readonly type: 'MultiPolygon'; readonly coordinates: number[][][][] };
 
+export interface Zone {
+  readonly id: string;
+  readonly area: Area;
+  /** Left out for no queue. */
+  readonly rank?: { readonly waitingArea?: Area; readonly graceSeconds?: number };
+  readonly surge?: Partial<SurgeResponse>;
+}
+
 export interface MarketSettings extends RuleOverrides {
   readonly id: string;
   readonly area: Area;
   readonly region?: string;
+}
+
+export interface WrittenSettings extends RuleOverrides {
+  readonly markets?: readonly MarketSettings[];
 }
 
 /** Top-level rules are complete. Markets hold only what they override. */
@@ -57,7 +67,7 @@ export interface Settings extends Rules {
   readonly markets: readonly MarketSettings[];
 }
 
-/** A market with all its rules filled in. */
+/** A market with all its rules filled in. It has the top level's zones as well as its own. */
 export interface Market extends Rules {
   readonly id: string;
   /** Null for the whole world. */
@@ -79,29 +89,15 @@ export const defaultSettings: Settings = {
   noShow: { waitSeconds: 0, withinMeters: null },
   currency: 'USD',
   timeZone: 'UTC',
-  tariffs: { standard: { base: 300, perKm: 150, perMinute: 30, minimum: 600 } },
+  tariffs: { standard: defaultTariff },
+  zones: [],
   matching: defaultMatching,
   surge: defaultSurge,
   markets: [],
 };
 
-export function tariffFor(rules: Pick<Rules, 'tariffs'>, vehicleClass: string | null): Tariff {
-  const { tariffs } = rules;
-  if (vehicleClass === null) return tariffs.standard;
-  // Settings may hold two spellings of one class, and then each keeps its own tariff.
-  const name = Object.hasOwn(tariffs, vehicleClass)
-    ? vehicleClass
-    : Object.keys(tariffs).find((each) => isSameName(each, vehicleClass));
-  return tariffs[name ?? 'standard'] ?? tariffs.standard;
-}
-
 export function overrideRules(rules: Rules, overrides: RuleOverrides): Rules {
-  const standard = { ...rules.tariffs.standard, ...overrides.tariffs?.standard };
-  const inherited = { tariffs: { ...rules.tariffs, standard } };
-  const tariffs = Object.entries(overrides.tariffs ?? {}).map(([vehicleClass, tariff]): [string, Tariff] => [
-    vehicleClass,
-    { ...tariffFor(inherited, vehicleClass), ...tariff },
-  ]);
+  const { zones = [] } = overrides;
   return {
     offerTtlSeconds: overrides.offerTtlSeconds ?? rules.offerTtlSeconds,
     searchTimeoutSeconds: overrides.searchTimeoutSeconds ?? rules.searchTimeoutSeconds,
@@ -115,17 +111,12 @@ export function overrideRules(rules: Rules, overrides: RuleOverrides): Rules {
     noShow: { ...rules.noShow, ...overrides.noShow },
     currency: overrides.currency ?? rules.currency,
     timeZone: overrides.timeZone ?? rules.timeZone,
-    tariffs: { ...inherited.tariffs, ...Object.fromEntries(tariffs) },
+    tariffs: overrideTariffs(rules.tariffs, overrides.tariffs),
+    zones: [...rules.zones.filter(({ id }) => !zones.some((own) => own.id === id)), ...zones],
     // A leading spread would give each copy a shape of its own in V8, which slows every round that reads it.
     matching: Object.assign({}, rules.matching, overrides.matching),
     surge: Object.assign({}, rules.surge, overrides.surge),
   };
-}
-
-/** Reads settings that were validated when stored. Rules added since then get their defaults. */
-export function readStoredSettings(json: string): Settings {
-  const stored = JSON.parse(json) as Settings;
-  return { ...overrideRules(defaultSettings, stored), markets: stored.markets };
 }
 
 const resolved = new WeakMap<Settings, { world: Market; markets: readonly Market[] }>();
@@ -155,4 +146,9 @@ export function marketsOf(settings: Settings): readonly Market[] {
 export function marketById(settings: Settings, id: string): Market {
   const { world, markets } = resolve(settings);
   return markets.find((market) => market.id === id) ?? world;
+}
+
+/** Of every market. Each has an id of its own. */
+export function rankZonesOf(settings: Settings): Zone[] {
+  return [settings, ...settings.markets].flatMap(({ zones = [] }) => zones.filter(({ rank }) => rank));
 }

@@ -85,6 +85,8 @@ export interface Car {
   readonly acceptanceRate: number;
   /** When the driver last came online or ended a ride. */
   readonly idleSince: number;
+  /** Set while it is in a rank's queue. */
+  readonly ticket: Ticket | null;
 }
 
 /** A command's idempotency key, in a form that names nobody. */
@@ -119,6 +121,8 @@ export interface Driver {
   readonly vehicleLocked: boolean;
   /** Why an available car gets no offers. It comes and goes without raising the version. */
   readonly problem: 'no-position' | 'stale-position' | 'inaccurate-position' | null;
+  /** Null unless the car is in a queue. */
+  readonly rank: RankPlace | null;
 }
 
 /** Where a driver was last known to be. */
@@ -165,6 +169,14 @@ export interface Heartbeat {
   readonly heading: number | null;
   /** Radius of uncertainty in metres, if the device knew. */
   readonly accuracy: number | null;
+}
+
+/** One part of a price or a fare. */
+export interface Line {
+  /** A tariff rule's name, or one of the engine's own, such as base, surge or waiting. */
+  readonly name: string;
+  /** In minor units. It may be negative. */
+  readonly amount: number;
 }
 
 /** One attempt to give one ride to one driver. */
@@ -241,6 +253,8 @@ export interface Pricing {
   readonly surgeMultiplier: number;
   /** When the quote behind this price lapses, or null if it was priced afresh. */
   readonly quoteExpiresAt: number | null;
+  /** They add up to the price. */
+  readonly priceLines: readonly Line[];
 }
 
 /** What a driver's task tells a ride of its car. */
@@ -251,6 +265,20 @@ export interface Progress {
   readonly heardAt: number;
   /** Whether the task has just been down, so that the silence may be its own. */
   readonly isAfterPause: boolean;
+  /** The meter's reading. Null until it has been started and has had a position. */
+  readonly meters: number | null;
+}
+
+/** Where a car stands in a rank's queue. */
+export interface RankPlace {
+  /** The rank's zone. */
+  readonly zoneId: string;
+  /** The head has 1. It changes without raising the version. Only the API counts it, so topics and webhooks have null. */
+  readonly place: number | null;
+  /** When the car joined. */
+  readonly since: number;
+  /** The queue is in the order of these, as text. */
+  readonly turn: string;
 }
 
 /** Why a command was refused. */
@@ -362,6 +390,20 @@ export interface Ride {
   readonly reservedDriverId: string | null;
   /** What needs a dispatcher now. Each goes when its cause does. */
   readonly alerts: readonly ('uncovered' | 'late' | 'driver-silent' | 'driver-stopped')[];
+  /** They add up to the price. */
+  readonly priceLines: readonly Line[];
+  /** They add up to the fare. */
+  readonly fareLines: readonly Line[];
+  /** With the rider aboard. Set at the end, unless the car sent no position on the trip. */
+  readonly drivenMeters: number | null;
+  /** From the arrival, or pickupAt if that is later, to the start. Set at the start. */
+  readonly waitingSeconds: number | null;
+  /** What the tariff gives for the distance and time driven, with waiting. Set on completion. */
+  readonly meteredFare: number | null;
+  /** The zones that hold the pickup. */
+  readonly pickupZones: readonly string[];
+  /** The zones that hold the dropoff or, without one, the place where the trip ended. */
+  readonly dropoffZones: readonly string[];
 }
 
 /** An idempotency key under which settings were replaced. */
@@ -378,6 +420,18 @@ export interface Supply {
   readonly driverId: string;
   /** Null if the driver has left the area or is no longer available. */
   readonly car: Car | null;
+}
+
+/** A car's claim on a rank's queue. */
+export interface Ticket {
+  /** The rank's zone. */
+  readonly zoneId: string;
+  /** When the car joined. */
+  readonly since: number;
+  /** The queue is in the order of these, as text. */
+  readonly turn: string;
+  /** Set while the car is outside the waiting area. */
+  readonly leavesAt: number | null;
 }
 
 /** A driver's car. */
@@ -589,6 +643,27 @@ export interface HeartbeatFrame {
   readonly items: readonly Heartbeat[];
 }
 
+/** An operator moves a car in a rank's queue. */
+export interface MoveInRank {
+  readonly type: 'MoveInRank';
+  /** Where the answer goes, or null if nobody waits for one. */
+  readonly reply: ReplyAddress | null;
+  /** Who caused this. */
+  readonly actor: Actor;
+  /** The driver. */
+  readonly driverId: string;
+  /** Why, in the words of the actor or as a short code from the engine. */
+  readonly reason: string | null;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
+  /** The rank's zone. */
+  readonly zoneId: string;
+  /** One between those of its new neighbours. Null if it is there already. */
+  readonly turn: string | null;
+  /** Why the API found no such turn. The task refuses with it, unless the command is a repeat. */
+  readonly obstacle: string | null;
+}
+
 /** A ride asks a driver's task to open an offer. */
 export interface OpenOffer {
   readonly type: 'OpenOffer';
@@ -604,6 +679,29 @@ export interface OpenOffer {
   readonly choice: Candidate | null;
   /** The next best drivers, cheapest first. */
   readonly runnersUp: readonly Candidate[];
+}
+
+/** A start or a completion, which takes the meter's reading to the ride. */
+export interface ReadMeter {
+  readonly type: 'ReadMeter';
+  /** Where the answer goes, or null if nobody waits for one. */
+  readonly reply: ReplyAddress | null;
+  /** Who caused this. */
+  readonly actor: Actor;
+  /** The ride. */
+  readonly rideId: string;
+  /** Why, in the words of the actor or as a short code from the engine. */
+  readonly reason: string | null;
+  /** Makes a repeat change nothing for 24 hours. */
+  readonly key: CommandKey | null;
+  /** Refuses the command unless the ride has this version. */
+  readonly ifVersion: number | null;
+  /** The driver. */
+  readonly driverId: string;
+  /** Which of the two. */
+  readonly step: 'start' | 'complete';
+  /** The fare given with a completion. */
+  readonly fare: number | null;
 }
 
 /** The ride has no more use for this driver. */
@@ -625,6 +723,8 @@ export interface ReleaseDriver {
   readonly actor: Actor;
   /** Why, in the words of the actor or as a short code from the engine. */
   readonly reason: string | null;
+  /** Whether the car gets back its place in a rank's queue. */
+  readonly keepsTurn: boolean;
 }
 
 /** A driver's no-show, which takes the car's position to the ride. */
@@ -849,6 +949,8 @@ export interface SurgeEvent {
   readonly demand: number;
   /** After this the multiplier is stale, and prices use 1. */
   readonly expiresAt: number;
+  /** The smoothed requests per driver behind the multiplier, or 1 with no shortage. A zone's own surge follows from it. */
+  readonly shortage: number | null;
 }
 
 /** Changes what a ride asks for. It also has the Ride's fields that a request gives. */
@@ -947,12 +1049,14 @@ export interface CompleteRide {
   readonly rideId: string;
   /** Why, in the words of the actor or as a short code from the engine. */
   readonly reason: string | null;
-  /** In minor units. Null charges the price. */
+  /** In minor units. Null charges what is due. */
   readonly fare: number | null;
   /** Makes a repeat change nothing for 24 hours. */
   readonly key: CommandKey | null;
   /** Refuses the command unless the ride has this version. */
   readonly ifVersion: number | null;
+  /** The car's place and meter, if the driver's task was asked. */
+  readonly progress: Progress | null;
 }
 
 /** An operator gives or corrects the fare of a ride that has ended. */
@@ -1203,6 +1307,8 @@ export interface StartRide {
   readonly key: CommandKey | null;
   /** Refuses the command unless the ride has this version. */
   readonly ifVersion: number | null;
+  /** The meter's reading, if the driver's task was asked. */
+  readonly meters: number | null;
 }
 
 /** An offer whose answer a ride waits for. */
@@ -1223,6 +1329,10 @@ export interface CarWatch {
   readonly nearerAt: number;
   /** Set once a silence is long enough to matter. */
   readonly silentSince: number | null;
+  /** When it should reach the pickup, as first estimated. */
+  readonly expectedAt: number | null;
+  /** The meter's last reported reading. */
+  readonly meters: number | null;
 }
 
 /** One event on its way to one destination. */
@@ -1277,6 +1387,8 @@ export interface DriverRecord {
   readonly earmark: Earmark | null;
   /** Whether the phone sends only fixes too inaccurate to use. */
   readonly hasVagueFixes: boolean;
+  /** Set while the car is in a rank's queue, or may get its place back. */
+  readonly ticket: Ticket | null;
   /** The driver's opaque id. */
   readonly id: string;
   /** Rises with every change. Keep the highest. */
@@ -1411,6 +1523,8 @@ export interface Lock {
   readonly reason: string | null;
   /** Null until it is confirmed. */
   readonly reporting: Reporting | null;
+  /** As last reported. Null before the trip. */
+  readonly odometer: Odometer | null;
 }
 
 /** An offer that ran out unanswered. */
@@ -1419,6 +1533,20 @@ export interface MissedOffer {
   readonly driverId: string;
   /** When. */
   readonly at: number;
+}
+
+/** How far a car has driven since its trip began. */
+export interface Odometer {
+  /** As far as the counted place. */
+  readonly meters: number;
+  /** Null before anything is counted. */
+  readonly counted: Sample | null;
+  /** The positions since, oldest first. */
+  readonly samples: readonly Sample[];
+  /** The device's time of the last. */
+  readonly ts: number | null;
+  /** When the last was received. */
+  readonly receivedAtMs: number;
 }
 
 /** An offer or a street hail, kept for a day so that a repeated command gets its first answer. */
@@ -1499,6 +1627,20 @@ export interface RideRecord {
   readonly missed: readonly MissedOffer[];
   /** Set while it has a car that has reported. */
   readonly watch: CarWatch | null;
+  /** The meter's reading at the start. Null unless it was read then. */
+  readonly meteredFrom: number | null;
+}
+
+/** A position that the meter has yet to count. */
+export interface Sample {
+  /** Latitude in degrees, WGS 84. */
+  readonly lat: number;
+  /** Longitude in degrees, WGS 84. */
+  readonly lng: number;
+  /** Since the meter started. */
+  readonly seconds: number;
+  /** One over the variance of its error, in metres. */
+  readonly weight: number;
 }
 
 /** One run of attempts under one deadline. */
@@ -1631,7 +1773,9 @@ export type DriversMessage =
   | ForgetOffer
   | HailRide
   | HeartbeatFrame
+  | MoveInRank
   | OpenOffer
+  | ReadMeter
   | ReleaseDriver
   | ReportNoShow
   | SetDevice
@@ -1656,17 +1800,20 @@ export interface Records {
   readonly DriverPosition: DriverPosition;
   readonly Fix: Fix;
   readonly Heartbeat: Heartbeat;
+  readonly Line: Line;
   readonly Offer: Offer;
   readonly Passenger: Passenger;
   readonly Point: Point;
   readonly Pricing: Pricing;
   readonly Progress: Progress;
+  readonly RankPlace: RankPlace;
   readonly Refusal: Refusal;
   readonly ReplyAddress: ReplyAddress;
   readonly Repricing: Repricing;
   readonly Ride: Ride;
   readonly SettingsKey: SettingsKey;
   readonly Supply: Supply;
+  readonly Ticket: Ticket;
   readonly Vehicle: Vehicle;
   readonly Deployment: Deployment;
   readonly DeviceToken: DeviceToken;
@@ -1685,7 +1832,9 @@ export interface Records {
   readonly ForgetOffer: ForgetOffer;
   readonly HailRide: HailRide;
   readonly HeartbeatFrame: HeartbeatFrame;
+  readonly MoveInRank: MoveInRank;
   readonly OpenOffer: OpenOffer;
+  readonly ReadMeter: ReadMeter;
   readonly ReleaseDriver: ReleaseDriver;
   readonly ReportNoShow: ReportNoShow;
   readonly SetDevice: SetDevice;
@@ -1732,6 +1881,7 @@ export interface Records {
   readonly Listing: Listing;
   readonly Lock: Lock;
   readonly MissedOffer: MissedOffer;
+  readonly Odometer: Odometer;
   readonly OfferOrHail: OfferOrHail;
   readonly Reporting: Reporting;
   readonly RequestKey: RequestKey;
@@ -1739,6 +1889,7 @@ export interface Records {
   readonly RetiredSlot: RetiredSlot;
   readonly RideIds: RideIds;
   readonly RideRecord: RideRecord;
+  readonly Sample: Sample;
   readonly Search: Search;
   readonly StoredSettings: StoredSettings;
   readonly SurgeSample: SurgeSample;
@@ -1820,8 +1971,15 @@ export interface DefaultedFields {
     | 'priority'
     | 'vehicle'
     | 'reservedDriverId'
-    | 'alerts';
-  readonly Driver: 'position' | 'offer' | 'rideId' | 'suspended' | 'vehicleLocked' | 'problem';
+    | 'alerts'
+    | 'priceLines'
+    | 'fareLines'
+    | 'drivenMeters'
+    | 'waitingSeconds'
+    | 'meteredFare'
+    | 'pickupZones'
+    | 'dropoffZones';
+  readonly Driver: 'position' | 'offer' | 'rideId' | 'suspended' | 'vehicleLocked' | 'problem' | 'rank';
 }
 
 /** What a rider asks for. */
@@ -1900,6 +2058,20 @@ export interface RideJson {
   readonly reservedDriverId: string | null;
   /** What needs a dispatcher now. Each goes when its cause does. */
   readonly alerts: readonly ('uncovered' | 'late' | 'driver-silent' | 'driver-stopped')[];
+  /** They add up to the price. */
+  readonly priceLines: readonly LineJson[];
+  /** They add up to the fare. */
+  readonly fareLines: readonly LineJson[];
+  /** With the rider aboard. Set at the end, unless the car sent no position on the trip. */
+  readonly drivenMeters: number | null;
+  /** From the arrival, or pickupAt if that is later, to the start. Set at the start. */
+  readonly waitingSeconds: number | null;
+  /** What the tariff gives for the distance and time driven, with waiting. Set on completion. */
+  readonly meteredFare: number | null;
+  /** The zones that hold the pickup. */
+  readonly pickupZones: readonly string[];
+  /** The zones that hold the dropoff or, without one, the place where the trip ended. */
+  readonly dropoffZones: readonly string[];
 }
 
 /** A place on Earth. */
@@ -1930,6 +2102,14 @@ export interface VehicleJson {
   readonly features: readonly string[];
   /** Other classes whose rides it takes. */
   readonly alsoServes?: readonly string[];
+}
+
+/** One part of a price or a fare. */
+export interface LineJson {
+  /** A tariff rule's name, or one of the engine's own, such as base, surge or waiting. */
+  readonly name: string;
+  /** In minor units. It may be negative. */
+  readonly amount: number;
 }
 
 /** One attempt to give one ride to one driver. */
@@ -2004,6 +2184,8 @@ export interface DriverJson {
   readonly vehicleLocked: boolean;
   /** Why an available car gets no offers. It comes and goes without raising the version. */
   readonly problem: 'no-position' | 'stale-position' | 'inaccurate-position' | null;
+  /** Null unless the car is in a queue. */
+  readonly rank: RankPlaceJson | null;
 }
 
 /** Where a driver was last known to be. */
@@ -2016,6 +2198,16 @@ export interface DriverPositionJson {
   readonly at: string;
   /** Whole degrees clockwise from north, as reported or as the car last moved. */
   readonly heading?: number;
+}
+
+/** Where a car stands in a rank's queue. */
+export interface RankPlaceJson {
+  /** The rank's zone. */
+  readonly zoneId: string;
+  /** The head has 1. It changes without raising the version. Only the API counts it, so topics and webhooks have null. */
+  readonly place: number | null;
+  /** When the car joined. */
+  readonly since: string;
 }
 
 /** A driver whom the matcher weighed for a ride. */

@@ -9,7 +9,7 @@ import {
   shapeOf,
 } from '../schemas/avro-files.js';
 
-const marks = 'personal request limits offered stored operatorOnly hiddenFromDriver sparse';
+const marks = 'personal request limits offered stored operatorOnly hiddenFromDriver sparse unshown';
 const attributes = `name type doc default ${marks}`.split(' ');
 const requestMarks = ['signed', 'unsigned', 'unquoted'];
 

@@ -6,14 +6,15 @@ import {
   type Market,
   marketById,
   marketsOf,
-  readStoredSettings,
   type Settings,
   worldMarketId,
 } from '../schemas/settings.js';
+import { readStoredSettings } from '../schemas/stored-settings.js';
 import { storedRecord } from '../schemas/stored.js';
 import type { SettingsChanged, StoredSettings } from '../schemas/types.generated.js';
 import { residentStore } from '../streams/builder.js';
 import type { MemoryStore, StoreIndex } from '../streams/types.js';
+import { Ranks } from './ranks.js';
 
 export const defaultShardResolution = 5;
 
@@ -24,6 +25,7 @@ export class Rulebook implements StoreIndex<StoredSettings> {
   /** The greatest of any market, since a car does not know which market's rider it will serve. */
   widestPickupMeters = 0;
   longestPositionTtlMs = 0;
+  ranks = new Ranks(defaultSettings, defaultShardResolution);
 
   constructor() {
     this.update('', undefined, undefined);
@@ -32,6 +34,7 @@ export class Rulebook implements StoreIndex<StoredSettings> {
   update(_key: string, _before: StoredSettings | undefined, after: StoredSettings | undefined): void {
     this.settings = after ? readStoredSettings(after.settingsJson) : defaultSettings;
     this.shardResolution = after?.shardResolution ?? defaultShardResolution;
+    this.ranks = new Ranks(this.settings, this.shardResolution);
     const markets = marketsOf(this.settings);
     this.widestPickupMeters = Math.max(...markets.map((market) => market.matching.maxPickupMeters));
     this.longestPositionTtlMs = 1000 * Math.max(...markets.map((market) => market.positionTtlSeconds));

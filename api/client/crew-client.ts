@@ -2,7 +2,7 @@ import { RideClient, type RideEvents } from './ride-client.js';
 import { Latest } from './latest.js';
 import type { ClientOptions, RideCall } from './options.js';
 import type { ServerMessage } from './socket.js';
-import type { Driver, Offer, Ride } from './types.js';
+import type { Driver, Offer, RankSummary, Ride } from './types.js';
 
 export interface CrewEvents extends RideEvents {
   driver: Driver;
@@ -55,6 +55,11 @@ export abstract class CrewClient<Events extends CrewEvents> extends RideClient<E
     return this.command(rideId, 'complete', details, call);
   }
 
+  /** Every rank, and how many cars are in its queue. */
+  async listRanks(): Promise<RankSummary[]> {
+    return (await this.http.call<{ items: RankSummary[] }>('GET', '/v1/ranks')).items;
+  }
+
   protected override receive(message: ServerMessage): void {
     if (message.type === 'driver') this.takeDriver(message.driver as Driver);
     else if (message.type === 'offer') this.takeOffer(message.offer as Offer);
@@ -62,9 +67,10 @@ export abstract class CrewClient<Events extends CrewEvents> extends RideClient<E
   }
 
   protected takeDriver(driver: Driver): Driver {
-    // A problem comes and goes within one version.
+    // A problem, and a place in a queue, change within one version.
     const known = this.drivers.get(driver.id);
-    if (known?.version === driver.version && known.problem !== driver.problem) this.drivers.delete(driver.id);
+    const hasChanged = known?.problem !== driver.problem || known.rank?.place !== driver.rank?.place;
+    if (known?.version === driver.version && hasChanged) this.drivers.delete(driver.id);
     const latest = this.take('driver', this.drivers, driver);
     const { offer } = latest;
     if (offer && !this.offers.get(offer.id)) this.takeOffer(offer);

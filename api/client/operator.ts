@@ -24,6 +24,14 @@ const metersPerDegree = 111_320;
 const maxRadiusMeters = 1_000_000;
 
 const driverPath = (driverId: string): string => `/v1/drivers/${encodeURIComponent(driverId)}`;
+const rankPath = (zoneId: string): string => `/v1/ranks/${encodeURIComponent(zoneId)}`;
+
+/** A program can read any rate of any class, and still sends back only what was written. */
+function withInheritance(settings: Settings): Settings {
+  const { standard, ...classes } = settings.tariffs;
+  for (const tariff of Object.values(classes)) Object.setPrototypeOf(tariff, standard);
+  return settings;
+}
 
 /** A degree of longitude is never longer than one of latitude, so this circle holds the whole box. */
 function circleAround({ south, west, north, east }: Api.Bounds): DriverQuery {
@@ -130,13 +138,34 @@ export class OperatorClient extends CrewClient<OperatorEvents> {
     return this.http.call('POST', '/v1/heartbeats', { body: { heartbeats } });
   }
 
-  getSettings(): Promise<Settings> {
-    return this.http.call('GET', '/v1/settings');
+  /** A rank's queue, head first. */
+  getRank(zoneId: string): Promise<Api.Driver[]> {
+    return this.list(rankPath(zoneId), {});
+  }
+
+  /** The head has place 1. */
+  async moveInRank(
+    zoneId: string,
+    driverId: string,
+    place: number,
+    reason: string,
+    call?: KeyedCall,
+  ): Promise<Api.Driver> {
+    return this.takeDriver(
+      await this.http.command('POST', `${rankPath(zoneId)}/move`, {
+        ...call,
+        body: { driverId, place, reason },
+      }),
+    );
+  }
+
+  async getSettings(): Promise<Settings> {
+    return withInheritance(await this.http.call('GET', '/v1/settings'));
   }
 
   /** This and erasing need the `admin` scope. */
-  replaceSettings(settings: SettingsChange): Promise<Settings> {
-    return this.http.command('PUT', '/v1/settings', { body: settings });
+  async replaceSettings(settings: SettingsChange): Promise<Settings> {
+    return withInheritance(await this.http.command('PUT', '/v1/settings', { body: settings }));
   }
 
   /** Moves an embedded log's time forward to its machine's clock, for good. It needs the `admin` scope. */

@@ -1,8 +1,53 @@
-export interface Tariff {
+/** What a rule can replace. Amounts are in the currency's minor unit. */
+export interface Rates {
   readonly base: number;
   readonly perKm: number;
   readonly perMinute: number;
   readonly minimum: number;
+  readonly perStop?: number;
+  readonly perWaitingMinute?: number;
+  readonly freeWaitingSeconds?: number;
+  readonly cancellationFee?: number;
+  readonly freeCancellationSeconds?: number;
+  readonly noShowFee?: number;
+}
+
+export interface TariffRule {
+  readonly name: string;
+  /** All must hold at the pickup time, on the market's clock. */
+  readonly when?: {
+    /** From `mon` to `sun`. */
+    readonly days?: readonly string[];
+    /** As `22:00-06:00`. */
+    readonly hours?: string;
+    /** As `12-25` or `2027-03-29`. */
+    readonly dates?: readonly string[];
+    readonly pickupZone?: string;
+    readonly dropoffZone?: string;
+  };
+  readonly rates?: Partial<Rates>;
+  readonly multiplier?: number;
+  readonly flat?: number;
+  readonly add?: number;
+}
+
+export interface Tariff extends Rates {
+  readonly roundTo?: number;
+  readonly useMeter?: boolean;
+  readonly rules?: readonly TariffRule[];
+}
+
+/** GeoJSON, so each position is longitude and then latitude. */
+export type Area =
+  | { readonly type: 'Polygon'; readonly coordinates: number[][][] }
+  | { readonly type: 'MultiPolygon'; readonly coordinates: number[][][][] };
+
+export interface Zone {
+  readonly id: string;
+  readonly area: Area;
+  /** Left out for no queue. */
+  readonly rank?: { readonly waitingArea?: Area; readonly graceSeconds?: number };
+  readonly surge?: Partial<Pick<Rules['surge'], 'maxMultiplier' | 'sensitivity'>>;
 }
 
 export interface Rules {
@@ -17,7 +62,9 @@ export interface Rules {
   readonly noShow: { readonly waitSeconds: number; readonly withinMeters: number | null };
   readonly currency: string;
   readonly timeZone: string;
+  /** A class owns only the keys that were written for it, and inherits the rest from `standard`. */
   readonly tariffs: Readonly<Record<string, Tariff>> & { readonly standard: Tariff };
+  readonly zones?: readonly Zone[];
   readonly matching: {
     readonly policy: 'batch' | 'nearest';
     readonly windowMs: number;
@@ -44,10 +91,7 @@ export interface RuleOverrides extends Partial<Omit<Rules, 'tariffs' | 'matching
 
 export interface Market extends RuleOverrides {
   readonly id: string;
-  /** GeoJSON, so each position is longitude and then latitude. */
-  readonly area:
-    | { readonly type: 'Polygon'; readonly coordinates: number[][][] }
-    | { readonly type: 'MultiPolygon'; readonly coordinates: number[][][][] };
+  readonly area: Area;
   readonly region?: string;
 }
 

@@ -73,6 +73,20 @@ export interface Ride {
   readonly reservedDriverId: string | null;
   /** What needs a dispatcher now. Each goes when its cause does. */
   readonly alerts: readonly ('uncovered' | 'late' | 'driver-silent' | 'driver-stopped')[];
+  /** They add up to the price. */
+  readonly priceLines: readonly Line[];
+  /** They add up to the fare. */
+  readonly fareLines: readonly Line[];
+  /** With the rider aboard. Set at the end, unless the car sent no position on the trip. */
+  readonly drivenMeters: number | null;
+  /** From the arrival, or pickupAt if that is later, to the start. Set at the start. */
+  readonly waitingSeconds: number | null;
+  /** What the tariff gives for the distance and time driven, with waiting. Set on completion. */
+  readonly meteredFare: number | null;
+  /** The zones that hold the pickup. */
+  readonly pickupZones: readonly string[];
+  /** The zones that hold the dropoff or, without one, the place where the trip ended. */
+  readonly dropoffZones: readonly string[];
 }
 
 /** A place on Earth. */
@@ -103,6 +117,14 @@ export interface Vehicle {
   readonly features: readonly string[];
   /** Other classes whose rides it takes. */
   readonly alsoServes?: readonly string[];
+}
+
+/** One part of a price or a fare. */
+export interface Line {
+  /** A tariff rule's name, or one of the engine's own, such as base, surge or waiting. */
+  readonly name: string;
+  /** In minor units. It may be negative. */
+  readonly amount: number;
 }
 
 /** One attempt to give one ride to one driver. */
@@ -177,6 +199,8 @@ export interface Driver {
   readonly vehicleLocked: boolean;
   /** Why an available car gets no offers. It comes and goes without raising the version. */
   readonly problem: 'no-position' | 'stale-position' | 'inaccurate-position' | null;
+  /** Null unless the car is in a queue. */
+  readonly rank: RankPlace | null;
 }
 
 /** Where a driver was last known to be. */
@@ -189,6 +213,16 @@ export interface Position {
   readonly at: string;
   /** Whole degrees clockwise from north, as reported or as the car last moved. */
   readonly heading?: number;
+}
+
+/** Where a car stands in a rank's queue. */
+export interface RankPlace {
+  /** The rank's zone. */
+  readonly zoneId: string;
+  /** The head has 1. It changes without raising the version. Only the API counts it, so topics and webhooks have null. */
+  readonly place: number | null;
+  /** When the car joined. */
+  readonly since: string;
 }
 
 /** A driver whom the matcher weighed for a ride. */
@@ -245,6 +279,8 @@ export interface Trip {
   readonly seats?: number;
   /** Features that the car must have. */
   readonly features?: readonly string[];
+  /** The booked time. Null or past means now. */
+  readonly pickupAt?: string | Date;
   /** Places between pickup and dropoff, in order. */
   readonly stops?: readonly Point[];
 }

@@ -3,6 +3,7 @@
 import type {
   Candidate,
   Driver,
+  Line,
   Offer,
   Point,
   Position,
@@ -31,6 +32,8 @@ export interface Estimate {
   readonly currency: string;
   readonly basePrice: number;
   readonly price: number;
+  /** They add up to the price. */
+  readonly priceLines: readonly Line[];
   readonly surgeMultiplier: number;
   readonly surgeVersion: number | null;
   readonly staleSurge: boolean;
@@ -97,6 +100,11 @@ export interface RideQuery {
   readonly alert?: boolean;
   /** For operators: part of a label, the passenger or the metadata, among unfinished rides. */
   readonly q?: string;
+}
+
+export interface RankSummary {
+  readonly zoneId: string;
+  readonly cars: number;
 }
 
 export interface DriverPage {

@@ -41,6 +41,7 @@ export const estimateAnswer = objectOf<Estimate>({
   currency: word,
   basePrice: money,
   price: money,
+  priceLines: Type.Array(answerSchema('Line')),
   surgeMultiplier: number,
   surgeVersion: nullable(count),
   staleSurge: Type.Boolean(),

@@ -29,11 +29,12 @@ function requestIdOf({ headers }: IncomingMessage): string {
   return typeof given === 'string' && /^[\w-]{1,64}$/.test(given) ? given : randomUUID();
 }
 
-function problemFor(error: unknown): Problem {
+function problemFor(error: unknown, { routeOptions }: FastifyRequest): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof InputError) return new Problem('invalid-request', error.message);
   const { statusCode = 500, code } = error as { statusCode?: number; code?: string };
-  if (statusCode === 413) return new Problem('too-large', `The body is over ${maxBodyBytes} bytes.`);
+  if (statusCode === 413)
+    return new Problem('too-large', `The body is over ${routeOptions.bodyLimit} bytes.`);
   if (statusCode === 415) return new Problem('invalid-request', 'Content-Type must be application/json.');
   if (statusCode === 403 || statusCode === 404) return new Problem('not-found', 'There is no such file.');
   if (code === 'FST_ERR_BAD_URL')
@@ -45,7 +46,7 @@ function problemFor(error: unknown): Problem {
 }
 
 function sendProblem(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
-  const problem = (request.problem = problemFor(error));
+  const problem = (request.problem = problemFor(error, request));
   void reply.code(problem.status).headers(problem.headers).type(problemType).send(JSON.stringify(problem));
 }
 

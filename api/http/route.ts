@@ -42,6 +42,8 @@ export interface RouteDefinition<B extends TSchema, Q extends TObject, P extends
   readonly body?: B;
   /** What the document shows instead, where the handler checks more than `body` does. */
   readonly documentedBody?: TSchema;
+  /** Replaces the usual limit. */
+  readonly maxBodyBytes?: number;
   readonly query?: Q;
   readonly params?: P;
   readonly status?: 201 | 202 | 204;
@@ -91,6 +93,7 @@ export function addRoute<
   app.route({
     method,
     url,
+    bodyLimit: route.maxBodyBytes,
     config: { access: { roles, needsAdmin } },
     schema: {
       operationId,

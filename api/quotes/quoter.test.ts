@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { surgeCellOf } from '../../geo/cells.js';
 import { distanceMeters, movePoint } from '../../geo/distance.js';
 import { defaultVehicle, newDriver } from '../../schemas/entities.js';
+import { disc } from '../../test/support/areas.js';
 import { InputError } from '../../schemas/input-error.js';
 import { defaultSettings, marketById } from '../../schemas/settings.js';
 import type { Driver, SurgeEvent } from '../../schemas/types.generated.js';
@@ -40,8 +41,25 @@ const car = (meters: number, changes: Partial<Driver> = {}, at = nowMs) =>
     ...changes,
   }) as Driver;
 
+const plainLines = Object.entries({ base: 300, distance: 585, time: 390 }).map(([name, amount]) => ({
+  name,
+  amount,
+}));
+const surgedLines = [...plainLines, { name: 'surge', amount: 1275 }];
+
 const surging = (multiplier: number, expiresAt = nowMs + 1) =>
-  liveView([], [{ cell: surgeCellOf(pickup), multiplier, version: 7, expiresAt } as SurgeEvent]);
+  liveView(
+    [],
+    [
+      {
+        cell: surgeCellOf(pickup),
+        multiplier,
+        shortage: 2 * multiplier - 1,
+        version: 7,
+        expiresAt,
+      } as SurgeEvent,
+    ],
+  );
 
 // The long wait keeps a loaded machine from turning an answer into a fallback.
 const quoter = (options: Partial<QuoterOptions> = {}) =>
@@ -62,6 +80,7 @@ test('with nothing configured, an estimate comes from the straight line', async 
     currency: 'USD',
     basePrice: 1275,
     price: 1275,
+    priceLines: plainLines,
     surgeMultiplier: 1,
     surgeVersion: null,
     staleSurge: true,
@@ -91,9 +110,19 @@ test.each([
 
 test("a request without a quote is priced as an estimate is, but a booking escapes today's surge", async () => {
   const quotes = await quoter({ live: surging(2) });
-  const pricing = { price: 2550, currency: 'USD', surgeMultiplier: 2, quoteExpiresAt: null };
+  const pricing = {
+    price: 2550,
+    priceLines: surgedLines,
+    currency: 'USD',
+    surgeMultiplier: 2,
+    quoteExpiresAt: null,
+  };
   expect(await quotes.priceAfresh(trip, rules)).toEqual(pricing);
-  expect(await quotes.priceAfresh({ ...trip, dropoff: null }, rules)).toEqual({ ...pricing, price: null });
+  expect(await quotes.priceAfresh({ ...trip, dropoff: null }, rules)).toEqual({
+    ...pricing,
+    price: null,
+    priceLines: [],
+  });
   expect(await quotes.priceAfresh({ ...trip, pickupAt: nowMs + 86_400_000 }, rules)).toMatchObject({
     price: 1275,
   });
@@ -127,11 +156,42 @@ test('with both routers and the view hung, the answer comes within 500 ms of a f
   );
 });
 
+test("a zone's surge overrides the market's either way, and of two the lower counts", async () => {
+  const quotes = await quoter({ live: surging(5) });
+  const surgeWith = async (...overrides: object[]) => {
+    const zones = overrides.map((surge, at) => ({ id: `z${at}`, area: disc(pickup, 100), surge }));
+    return (await quotes.estimate(trip, { ...rules, zones })).surgeMultiplier;
+  };
+  const [off, high] = [{ maxMultiplier: 1 }, { maxMultiplier: 4 }];
+  expect([
+    await surgeWith(),
+    await surgeWith(off),
+    await surgeWith(high),
+    await surgeWith(high, off),
+  ]).toEqual([3, 1, 4, 1]);
+  expect(await surgeWith({ sensitivity: 0.1 })).toBe(1.8);
+});
+
+test('a quote for a pickup within the lead time has the surge that booking it would', async () => {
+  const quotes = await quoter({ live: surging(2) });
+  for (const [minutes, price] of [
+    [10, 2550],
+    [11, 1275],
+  ]) {
+    const later = { ...trip, pickupAt: nowMs + minutes * 60_000 };
+    expect([
+      (await quotes.estimate(later, rules)).price,
+      (await quotes.priceAfresh(later, rules)).price,
+    ]).toEqual([price, price]);
+  }
+});
+
 describe('a quote', () => {
   test('gives its price on another replica, and passes its expiry on even when that is past', async () => {
     const { quote } = await (await quoter({ live: surging(2) })).estimate(trip, rules);
     const later = await quoter({ now: () => nowMs + 3_600_000 });
-    expect(later.redeem(quote, trip)).toEqual({
+    expect(later.redeem(quote, trip, rules)).toEqual({
+      priceLines: surgedLines,
       price: 2550,
       currency: 'USD',
       surgeMultiplier: 2,
@@ -149,14 +209,14 @@ describe('a quote', () => {
       { ...trip, dropoff: null },
       { ...trip, vehicleClass: 'van' },
     ]) {
-      expect(() => quotes.redeem(quote, other)).toThrow(/^quote /);
+      expect(() => quotes.redeem(quote, other, rules)).toThrow(/^quote /);
     }
     const altered = [...quote].map(
       (letter, at) => quote.slice(0, at) + (letter === 'A' ? 'B' : 'A') + quote.slice(at + 1),
     );
     const foreign = await (await quoter({ signingKey: 'another' })).estimate(trip, rules);
     for (const text of [...altered, '', `${quote}.`, foreign.quote]) {
-      expect(() => quotes.redeem(text, trip)).toThrow(InputError);
+      expect(() => quotes.redeem(text, trip, rules)).toThrow(InputError);
     }
   });
 });

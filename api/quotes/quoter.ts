@@ -1,20 +1,24 @@
-import { IANAZone } from 'luxon';
+import { isDeepStrictEqual } from 'node:util';
+import { zonesAt } from '../../geo/areas.js';
 import { surgeCellOf } from '../../geo/cells.js';
 import { distanceMeters, type Point } from '../../geo/distance.js';
 import { suits } from '../../schemas/entities.js';
+import { type ClassedOccasion, linesOf, type Price, priceOf } from '../../schemas/fare.js';
+import { InputError } from '../../schemas/input-error.js';
 import { pickupSeconds } from '../../schemas/matching-settings.js';
 import type { Market } from '../../schemas/settings.js';
-import type { Pricing } from '../../schemas/types.generated.js';
+import { applyingRules, localTimeMs, tariffFor, type TariffRule } from '../../schemas/tariffs.js';
+import type { Driver, Pricing } from '../../schemas/types.generated.js';
 import type { LiveView } from '../../state/views/views.js';
 import type { Logger } from '../../streams/logger.js';
 import { Budget } from './budget.js';
 import { loadEtaModel } from './eta/model-file.js';
 import type { EtaModel } from './eta/model.js';
-import { fareFor } from './fare.js';
+import { occasionOf, paysSurge, surgeFor } from './pricing.js';
 import { RouterChain, type RoutingConfig } from './routing/chain.js';
 import type { BreakerState } from './routing/guarded-router.js';
 import type { OutsideRouterName, Route, RouterName } from './routing/router.js';
-import { QuoteSigner, type QuotedTrip } from './signed-quote.js';
+import { QuoteSigner, type QuotedTrip, type QuoteTerms } from './signed-quote.js';
 
 const quoteTtlSeconds = 120;
 
@@ -43,15 +47,15 @@ export interface QuoterOptions {
 
 type WholeTrip = QuotedTrip & { readonly dropoff: Point };
 
+/** The cars queued at these ranks, head first. */
+type QueueIn = (zoneIds: readonly string[]) => Promise<Driver[]>;
+
 /** The body of `GET /v1/eta`. */
-export interface Estimate {
+export interface Estimate extends Price {
   readonly etaSeconds: number | null;
   readonly tripSeconds: number;
   readonly tripMeters: number;
   readonly currency: string;
-  readonly basePrice: number;
-  readonly price: number;
-  readonly surgeMultiplier: number;
   readonly surgeVersion: number | null;
   readonly staleSurge: boolean;
   readonly routing: RouterName;
@@ -90,39 +94,66 @@ export class Quoter {
     });
   }
 
-  async estimate(trip: WholeTrip, market: Market): Promise<Estimate> {
+  async estimate(trip: WholeTrip, market: Market, queueIn?: QueueIn): Promise<Estimate> {
     const budget = new Budget(this.waitingMs);
     const [priced, etaSeconds] = await Promise.all([
       this.price(trip, market, budget),
-      this.secondsToPickup(trip, market, budget),
+      this.secondsToPickup(trip, market, queueIn, budget),
     ]);
-    const { price, currency, surgeMultiplier, surgeVersion } = priced;
+    const { price, priceLines, currency, surgeMultiplier, surgeVersion } = priced;
+    const pickupAt = (trip.pickupAt ?? 0) > this.now() ? trip.pickupAt : null;
     const expiresAt = this.now() + quoteTtlSeconds * 1000;
-    const quote = this.signer.sign({ price, currency, surgeMultiplier, surgeVersion, expiresAt }, trip);
+    const quote = this.signer.sign(
+      { price, currency, surgeMultiplier, surgeVersion, expiresAt, priceLines, pickupAt },
+      trip,
+    );
     return { etaSeconds, ...priced, ttlSeconds: quoteTtlSeconds, quote };
   }
 
   /** For a request that brings no quote. */
   async priceAfresh(trip: QuotedTrip, market: Market): Promise<Pricing> {
     const budget = new Budget(this.waitingMs);
-    const { price, surgeMultiplier } = trip.dropoff
+    const { price, priceLines, surgeMultiplier } = trip.dropoff
       ? await this.price({ ...trip, dropoff: trip.dropoff }, market, budget)
-      : { price: null, ...(await this.surge(trip, market, budget)) };
-    return { price, currency: market.currency, surgeMultiplier, quoteExpiresAt: null };
+      : {
+          price: null,
+          priceLines: [],
+          ...(await this.surge(trip, occasionOf(trip, market, this.now()), market, budget)),
+        };
+    return { price, priceLines, currency: market.currency, surgeMultiplier, quoteExpiresAt: null };
   }
 
   /**
    * Throws an InputError that names `quote` unless it is ours and for this trip. The expiry is only passed
    * on: `rides` checks it after the idempotency key, so that a late retry still gets its ride.
    */
-  redeem(quote: string, trip: QuotedTrip): Pricing {
-    const { price, currency, surgeMultiplier, expiresAt } = this.signer.open(quote, trip);
-    return { price, currency, surgeMultiplier, quoteExpiresAt: expiresAt };
+  redeem(quote: string, trip: QuotedTrip, market: Market): Pricing {
+    const terms = this.signer.open(quote, trip);
+    if (!this.holdsAtPickup(terms, trip, market))
+      throw new InputError('quote is for another pickup time. Ask for one with the same pickupAt.');
+    const { price, priceLines = [], currency, surgeMultiplier, expiresAt } = terms;
+    return {
+      price,
+      priceLines: linesOf(price, priceLines),
+      currency,
+      surgeMultiplier,
+      quoteExpiresAt: expiresAt,
+    };
   }
 
   /** One entry for each configured outside router. */
   breakers(): { router: OutsideRouterName; state: BreakerState }[] {
     return this.routers.breakers();
+  }
+
+  /** Released apps book with a quote for now, and that holds wherever the same rules apply. */
+  private holdsAtPickup({ pickupAt, expiresAt }: QuoteTerms, trip: QuotedTrip, market: Market): boolean {
+    if (pickupAt) return pickupAt === trip.pickupAt;
+    if ((trip.pickupAt ?? 0) <= this.now() || trip.startedAt) return true;
+    const rulesFor = (priced: QuotedTrip, nowMs: number): TariffRule[] =>
+      applyingRules(tariffFor(market, trip.vehicleClass), market.timeZone, occasionOf(priced, market, nowMs));
+    const quotedAt = expiresAt - quoteTtlSeconds * 1000;
+    return isDeepStrictEqual(rulesFor({ ...trip, pickupAt: null }, quotedAt), rulesFor(trip, this.now()));
   }
 
   private async price(
@@ -135,7 +166,11 @@ export class Quoter {
       const from = ends[at - 1] ?? trip.pickup;
       return { from, to, ...(await this.routers.route(from, to, budget)) };
     });
-    const [legs, surge] = await Promise.all([Promise.all(routing), this.surge(trip, market, budget)]);
+    const occasion = occasionOf(trip, market, this.now());
+    const [legs, surge] = await Promise.all([
+      Promise.all(routing),
+      this.surge(trip, occasion, market, budget),
+    ]);
     // A trip is only as well routed as its worst leg.
     const { route, isFallback } = legs.reduce((worst, leg) =>
       leg.route.routing === 'straight-line' || (leg.isFallback && !worst.isFallback) ? leg : worst,
@@ -154,37 +189,63 @@ export class Quoter {
       tripSeconds: seconds,
       tripMeters: meters,
       currency: market.currency,
-      ...fareFor(market, trip.vehicleClass, { meters, seconds }, surge.surgeMultiplier),
       ...surge,
+      ...priceOf(market, { ...occasion, meters, seconds, stops: ends.length - 1 }, surge.surgeMultiplier),
       routing: route.routing,
     };
   }
 
-  private async surge(trip: QuotedTrip, market: Market, budget: Budget): Promise<Surge> {
+  private async surge(
+    trip: QuotedTrip,
+    occasion: ClassedOccasion,
+    market: Market,
+    budget: Budget,
+  ): Promise<Surge> {
     const none = { surgeMultiplier: 1, surgeVersion: null };
-    // Today's crowd says nothing of a booking whose search starts later.
-    if ((trip.pickupAt ?? 0) > this.now() + market.scheduleLeadSeconds * 1000)
-      return { ...none, staleSurge: false };
+    if (!paysSurge(occasion, market, this.now())) return { ...none, staleSurge: false };
     const [event] = await this.read((live) => live.surge([surgeCellOf(trip.pickup)]), budget);
     if (!event || event.expiresAt < this.now()) return { ...none, staleSurge: true };
-    const surgeMultiplier = Math.min(event.multiplier, market.surge.maxMultiplier);
+    const surgeMultiplier = surgeFor(event, occasion, market);
     return { surgeMultiplier, surgeVersion: event.version, staleSurge: false };
   }
 
-  private async secondsToPickup(trip: WholeTrip, market: Market, budget: Budget): Promise<number | null> {
+  /** As the matcher would look: the head of the pickup's rank, then the nearest cars, and last other ranks' cars. */
+  private async likelyDrivers(
+    trip: WholeTrip,
+    market: Market,
+    queueIn: QueueIn | undefined,
+    budget: Budget,
+  ): Promise<Driver[]> {
     const { pickup, vehicleClass, seats = 1, features = [] } = trip;
-    const drivers = await this.read(
-      (live) =>
-        live.driversNear({
-          near: pickup,
-          radiusMeters: market.matching.maxPickupMeters,
-          seenSinceMs: this.now() - market.positionTtlSeconds * 1000,
-          limit: maxCarsRouted,
-          where: ({ status, vehicle }) =>
-            status === 'available' && suits(vehicle, { vehicleClass, seats, features }),
-        }),
-      budget,
-    );
+    const seenSinceMs = this.now() - market.positionTtlSeconds * 1000;
+    const isAble = ({ status, vehicle, position }: Driver): boolean =>
+      status === 'available' &&
+      (position?.at ?? 0) >= seenSinceMs &&
+      suits(vehicle, { vehicleClass, seats, features });
+    const near = (where: (driver: Driver) => boolean): Promise<Driver[]> => {
+      const radiusMeters = market.matching.maxPickupMeters;
+      return this.read(
+        (live) => live.driversNear({ near: pickup, radiusMeters, seenSinceMs, limit: maxCarsRouted, where }),
+        budget,
+      );
+    };
+    const ranks = market.zones.filter(({ rank }) => rank);
+    const zoneIds = zonesAt(ranks, pickup);
+    const head =
+      queueIn && zoneIds.length > 0 && (await this.read(() => queueIn(zoneIds), budget)).find(isAble);
+    if (head) return [head];
+    const unqueued = await near((driver) => !driver.rank && isAble(driver));
+    return unqueued.length > 0 || ranks.length === 0 ? unqueued : near(isAble);
+  }
+
+  private async secondsToPickup(
+    trip: WholeTrip,
+    market: Market,
+    queueIn: QueueIn | undefined,
+    budget: Budget,
+  ): Promise<number | null> {
+    const { pickup } = trip;
+    const drivers = await this.likelyDrivers(trip, market, queueIn, budget);
     const cars = drivers.flatMap(({ position }) => position ?? []);
     const seconds = await Promise.all(
       cars.map(async (car) => {
@@ -212,7 +273,7 @@ export class Quoter {
     market: Market,
   ): number | undefined {
     if (!this.model?.covers({ pickup, dropoff })) return undefined;
-    const localMs = startMs + IANAZone.create(market.timeZone).offset(startMs) * 60_000;
+    const localMs = localTimeMs(startMs, market.timeZone);
     return this.model.seconds({ pickup, dropoff, localMs }, route);
   }
 

@@ -2,12 +2,13 @@ import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { Point } from '../../geo/distance.js';
 import { requestFields, wholeIfMore } from '../../schemas/fields.js';
 import { InputError } from '../../schemas/input-error.js';
-import type { RideRequest } from '../../schemas/types.generated.js';
+import type { Line, RideRequest } from '../../schemas/types.generated.js';
 
 const quoteFormat = 'q1';
 
 /** What a quote buys. It is signed but not carried, so a quote shows no place. */
-export type QuotedTrip = Pick<RideRequest, 'pickup' | 'dropoff' | 'vehicleClass'> & Partial<RideRequest>;
+export type QuotedTrip = Pick<RideRequest, 'pickup' | 'dropoff' | 'vehicleClass'> &
+  Partial<RideRequest> & { readonly startedAt?: number | null };
 
 const signedFields = requestFields.filter(({ request }) => request === 'signed');
 const signedNames = signedFields.map(({ name }) =>
@@ -35,6 +36,10 @@ export interface QuoteTerms {
   readonly surgeMultiplier: number;
   readonly surgeVersion: number | null;
   readonly expiresAt: number;
+  /** The first release's quotes have neither of these. */
+  readonly priceLines?: readonly Line[];
+  /** Null if it was for a pickup now. */
+  readonly pickupAt?: number | null;
 }
 
 /** Signs `q1.<terms>.<HMAC-SHA256>`. Any replica with the same secret honours it. */

@@ -14,6 +14,7 @@ import type {
   RideQuery,
 } from '../../state/views/views.js';
 import { Problem } from '../problems.js';
+import { Queues } from './queues.js';
 import type { Recent } from './recent.js';
 import { listRides } from './ride-list.js';
 import { type RideSearch, searchRides } from './ride-search.js';
@@ -36,12 +37,20 @@ function needed<T>(read: Promise<T>): Promise<T> {
 
 /** The views with this replica's recent knowledge laid over them, so that no read goes backwards. */
 export class Reads {
+  readonly queues: Queues;
+
   constructor(
     private readonly live: LiveView,
     private readonly history: HistoryView,
     private readonly recent: Recent,
     private readonly withProblem: (driver: Driver) => Driver,
-  ) {}
+  ) {
+    this.queues = new Queues({
+      stored: () => needed(live.queuedDrivers()),
+      heard: (id) => recent.driver(id),
+    });
+    recent.onDriver = (driver) => this.queues.note(driver);
+  }
 
   async ride(id: string): Promise<Ride | null> {
     const outages: unknown[] = [];
@@ -96,7 +105,7 @@ export class Reads {
       return null;
     });
     const driver = stored ?? this.recent.driver(id);
-    return driver ? this.newestDriver(driver) : null;
+    return driver ? ((await this.withPlaces([this.newestDriver(driver)]))[0] ?? null) : null;
   }
 
   /** In the order of their ids. */
@@ -108,12 +117,25 @@ export class Reads {
       .filter(({ id }) => id > afterId && (lastId === undefined || id < lastId));
     const all = new Map([...held, ...stored].map((driver) => [driver.id, driver]));
     const page = [...all.values()].sort((a, b) => (a.id < b.id ? -1 : 1)).slice(0, limit);
-    return page.map((driver) => this.newestDriver(driver));
+    return this.withPlaces(page.map((driver) => this.newestDriver(driver)));
   }
 
   async driversNear(query: NearbyQuery): Promise<Driver[]> {
     const drivers = (await needed(this.live.driversNear(query))).map((driver) => this.newestDriver(driver));
-    return query.where ? drivers.filter(query.where) : drivers;
+    return this.withPlaces(query.where ? drivers.filter(query.where) : drivers);
+  }
+
+  /** Head first. */
+  async queue(zoneId: string): Promise<Driver[]> {
+    await this.queues.reread();
+    return this.queues.carsIn([zoneId]).map(this.withProblem);
+  }
+
+  /** A place that cannot be counted while the view is down stays null. */
+  async withPlaces(drivers: Driver[]): Promise<Driver[]> {
+    if (drivers.every(({ rank }) => !rank)) return drivers;
+    await this.queues.ready().catch(() => undefined);
+    return drivers.map((driver) => this.queues.withPlace(driver));
   }
 
   surge(cells: readonly string[]): Promise<SurgeEvent[]> {

@@ -10,6 +10,8 @@ const maxErasures = 10_000;
 
 /** The newest state that this replica has seen in replies and events, which the views may not have yet. */
 export class Recent {
+  /** Told of each newer state of a driver. */
+  onDriver?: (driver: Driver) => void;
   private readonly rides = new LRUCache<string, Ride>({
     max: maxRides,
     dispose: (ride) => this.unlist(ride),
@@ -37,8 +39,9 @@ export class Recent {
 
   noteDriver(driver: Driver, atMs: number): void {
     if (atMs <= (this.erasures.get(personKey({ role: 'driver', id: driver.id })) ?? -Infinity)) return;
-    if (driver.version > (this.driver(driver.id)?.version ?? 0))
-      this.drivers.set(driver.id, { driver, atMs });
+    if (driver.version <= (this.driver(driver.id)?.version ?? 0)) return;
+    this.drivers.set(driver.id, { driver, atMs });
+    this.onDriver?.(driver);
   }
 
   noteOffer(offer: Offer): void {

@@ -33,6 +33,7 @@ export function addAdministrationRoutes(
     description: 'A rule that is left out returns to its default.',
     key: 'optional',
     body: settingsSchema,
+    maxBodyBytes: 16 << 20,
     answer: settingsSchema,
     async handle({ body, key }) {
       const published = await withinDeadline(

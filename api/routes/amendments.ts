@@ -37,10 +37,10 @@ async function reprice(
   const about = { rideVersion: ride.version, marketId: market.id };
   // A street hail may have begun at no known place.
   if (rest.price !== null || !pickup) return { ...about, pricing: agreedPricing(rest.price, market) };
-  const trip = { ...rest, pickup };
+  const trip = { ...rest, pickup, startedAt: ride.startedAt };
   return {
     ...about,
-    pricing: quote === null ? await quoter.priceAfresh(trip, market) : quoter.redeem(quote, trip),
+    pricing: quote === null ? await quoter.priceAfresh(trip, market) : quoter.redeem(quote, trip, market),
   };
 }
 

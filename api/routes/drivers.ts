@@ -3,7 +3,7 @@ import type { FastifyInstance } from 'fastify';
 import { type Static, Type } from 'typebox';
 import { defaultVehicle, newDriver } from '../../schemas/entities.js';
 import { driverJson, type DriverJson } from '../../schemas/presentation.js';
-import type { Reply, Vehicle } from '../../schemas/types.generated.js';
+import type { Driver, Reply, Vehicle } from '../../schemas/types.generated.js';
 import { ref } from '../http/answers.js';
 import * as field from '../http/fields.js';
 import { answerRide } from '../http/ride-answer.js';
@@ -66,8 +66,9 @@ function vehicleIn(given: Static<typeof vehicle> | null | undefined): Vehicle | 
   return given ? { ...defaultVehicle, ...given } : null;
 }
 
-function driverIn(reply: Reply, { markets, now }: Services): DriverJson {
-  return driverJson(markets.withProblem(carried(reply, 'driver'), now()), now());
+export async function driverIn(reply: Reply, { markets, reads, now }: Services): Promise<DriverJson> {
+  const [driver] = await reads.withPlaces([markets.withProblem(carried(reply, 'driver'), now())]);
+  return driverJson(driver as Driver, now());
 }
 
 async function setStatus(

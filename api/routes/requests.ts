@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import type { FastifyInstance } from 'fastify';
 import { type Static, Type } from 'typebox';
 import { unlabelled } from '../../schemas/entities.js';
+import { lineFor } from '../../schemas/fare.js';
 import { changedFields, requestFields, rideDefaults, wholeIfMore } from '../../schemas/fields.js';
 import { InputError } from '../../schemas/input-error.js';
 import { isoTime } from '../../schemas/presentation.js';
@@ -24,7 +25,7 @@ const maxBookingDays = 400;
 const etaQuery = Type.Object(tripProperties, field.closed);
 
 export const quoteText = field.optional(
-  Type.String({ maxLength: 1024, description: 'From `GET /v1/eta`, for the same trip.' }),
+  Type.String({ maxLength: 65_536, description: 'From `GET /v1/eta`, for the same trip.' }),
 );
 
 const requestBody = Type.Object(
@@ -55,7 +56,13 @@ export function refuseOperatorsFields({ role }: Caller, given: readonly string[]
 
 /** No surge applies to an operator's own price. */
 export function agreedPricing(price: number | null, { currency }: Market): Pricing {
-  return { price, currency, surgeMultiplier: 1, quoteExpiresAt: null };
+  return {
+    price,
+    priceLines: lineFor('agreed', price ?? 0),
+    currency,
+    surgeMultiplier: 1,
+    quoteExpiresAt: null,
+  };
 }
 
 export function checkBookedTime(pickupAt: number | null, rules: Rules, nowMs: number): void {
@@ -99,7 +106,7 @@ function fingerprintOf(wanted: RideRequest, quote: string | null): string {
 
 export function addRequestRoutes(
   app: FastifyInstance,
-  { markets, admission, quoter, commands, now }: Services,
+  { markets, admission, quoter, commands, reads, now }: Services,
 ): void {
   addRoute(app, {
     method: 'GET',
@@ -108,14 +115,17 @@ export function addRequestRoutes(
     operationId: 'getEta',
     tag: 'Rides',
     summary: 'The wait, the trip and a signed price',
+    description:
+      'With `pickupAt`, the price is what a booking for that time would get, and the quote holds for no other.',
     query: etaQuery,
     answer: estimateAnswer,
     problems: ['outside-service-area', 'wrong-region'],
     async handle({ caller, query, request }) {
       const trip = readTrip(query);
       const market = markets.serving(trip.pickup, request.url);
+      checkBookedTime(trip.pickupAt, market, now());
       admission.admitQuote({ riderId: caller.id, pickup: trip.pickup, market });
-      return quoter.estimate(trip, market);
+      return quoter.estimate(trip, market, (zoneIds) => reads.queues.current(zoneIds));
     },
   });
 
@@ -140,7 +150,7 @@ export function addRequestRoutes(
       const { quote = null } = body;
       const market = markets.serving(wanted.pickup, request.url);
       checkBookedTime(wanted.pickupAt, market, now());
-      const quoted = quote === null ? null : quoter.redeem(quote, wanted);
+      const quoted = quote === null ? null : quoter.redeem(quote, wanted, market);
       const agreed = wanted.price === null ? null : agreedPricing(wanted.price, market);
       admission.admitRequest({ riderId, pickup: wanted.pickup, market });
       const pricing = agreed ?? quoted ?? (await quoter.priceAfresh(wanted, market));

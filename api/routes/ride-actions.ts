@@ -2,7 +2,7 @@
 import type { FastifyInstance } from 'fastify';
 import { type Static, type TSchema, Type } from 'typebox';
 import { hasEnded } from '../../schemas/entities.js';
-import type { CancelRide, Reply } from '../../schemas/types.generated.js';
+import type { CancelRide, ReadMeter, Reply } from '../../schemas/types.generated.js';
 import { personRoles } from '../auth/tokens.js';
 import { ref } from '../http/answers.js';
 import * as field from '../http/fields.js';
@@ -27,7 +27,9 @@ const amount = { minimum: 0, maximum: 1e12 };
 
 const completionBody = Type.Object(
   {
-    fare: field.optional(Type.Integer({ ...amount, description: 'In minor units. By default, the price.' })),
+    fare: field.optional(
+      Type.Integer({ ...amount, description: 'In minor units. By default, what is due.' }),
+    ),
     reason: field.reason,
   },
   field.closed,
@@ -61,6 +63,23 @@ async function correctFare({ commands, reads }: Services, on: OnRide, fare: numb
     if (!recalled || !hasEnded(recalled)) throw error;
     return commands.toRides({ ...command, recalled });
   }
+}
+
+/** A start or a completion calls at the driver's task for the meter's reading, unless no view can name the driver. */
+async function byTheMeter(
+  { commands, reads }: Services,
+  on: OnRide,
+  step: ReadMeter['step'],
+  fare: number | null,
+): Promise<Reply> {
+  const driverId =
+    on.actor.role === 'driver' ? on.actor.id : (await reads.ride(on.rideId).catch(() => null))?.driverId;
+  if (driverId) return commands.toDrivers({ type: 'ReadMeter', ...on, driverId, step, fare });
+  return commands.toRides(
+    step === 'start'
+      ? { type: 'StartRide', ...on, meters: null }
+      : { type: 'CompleteRide', ...on, fare, progress: null },
+  );
 }
 
 export function addRideActionRoutes(app: FastifyInstance, services: Services): void {
@@ -107,7 +126,7 @@ export function addRideActionRoutes(app: FastifyInstance, services: Services): v
     operationId: 'startRide',
     summary: 'The rider is in the car',
     body: field.reasonOnly,
-    send: (on) => commands.toRides({ type: 'StartRide', ...on }),
+    send: (on) => byTheMeter(services, on, 'start', null),
   });
   addAction('no-show', {
     roles: crew,
@@ -125,7 +144,7 @@ export function addRideActionRoutes(app: FastifyInstance, services: Services): v
     operationId: 'completeRide',
     summary: 'The rider has been dropped off',
     body: completionBody,
-    send: (on, { fare = null }) => commands.toRides({ type: 'CompleteRide', ...on, fare }),
+    send: (on, { fare = null }) => byTheMeter(services, on, 'complete', fare),
   });
   addAction('fare', {
     roles: ['operator'],

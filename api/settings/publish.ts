@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { idempotencyMs } from '../../schemas/entities.js';
-import { readStoredSettings, type Settings } from '../../schemas/settings.js';
+import type { Settings } from '../../schemas/settings.js';
+import { readStoredSettings, storedSettingsText } from '../../schemas/stored-settings.js';
 import { topics } from '../../schemas/topics.js';
 import type { CommandKey, SettingsChanged, SettingsKey } from '../../schemas/types.generated.js';
 import { FencedError } from '../../streams/log/errors.js';
@@ -89,7 +90,7 @@ async function commitNextVersion(
     const change: SettingsChanged = {
       type: 'SettingsChanged',
       version: (previous?.version ?? 0) + 1,
-      settingsJson: JSON.stringify(settings),
+      settingsJson: storedSettingsText(settings),
       shardResolution,
       fileDigest: source && 'fileDigest' in source ? source.fileDigest : (previous?.fileDigest ?? null),
       keys: keys.slice(-maxKeys),

@@ -19,6 +19,8 @@ export class DriverSession extends Session {
   private hasAnswered = false;
   /** The driver as last sent, while available. */
   private shown: Pick<Driver, 'version' | 'problem'> | null = null;
+  /** As last sent, while in a queue. */
+  private queued: Driver | null = null;
   private ticks = 0;
   private quietTicks = 0;
 
@@ -26,6 +28,7 @@ export class DriverSession extends Session {
     super.tick(nowMs);
     this.quietTicks++;
     if (++this.ticks % ticksPerLook === 0) this.lookForProblem();
+    if (this.queued) this.lookForNewPlace(this.queued);
     if (this.openOfferId === null || !this.isOpen) return;
     if (this.unansweredPings >= maxUnansweredPings) return this.close('unresponsive');
     // The task knows only the latest connection, and that may be one to another replica which has since closed.
@@ -68,6 +71,7 @@ export class DriverSession extends Session {
     if (change.type === 'driver') {
       const { status, version, problem } = change.entity;
       this.shown = status === 'available' ? { version, problem } : null;
+      this.queued = change.entity.rank && this.services.reads.queues.withPlace(change.entity);
     }
     if (change.type !== 'offer') return;
     const { id, status } = change.entity;
@@ -81,6 +85,19 @@ export class DriverSession extends Session {
     super.ponged();
     this.unansweredPings = 0;
     this.hasAnswered = this.openOfferId !== null;
+  }
+
+  /** A car moves up when another leaves, which is no event of its own. */
+  private lookForNewPlace(shown: Driver): void {
+    const { reads } = this.services;
+    const look = async (): Promise<void> => {
+      await reads.queues.ready();
+      if (reads.queues.withPlace(shown).rank?.place === shown.rank?.place) return;
+      const driver = await reads.driver(shown.id);
+      if (this.queued === shown && driver?.version === shown.version)
+        this.deliver({ type: 'driver', entity: driver });
+    };
+    look().catch(() => undefined);
   }
 
   /** No event tells when a position comes or goes stale. A driver with no problem who keeps reporting costs no read. */

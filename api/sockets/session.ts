@@ -63,10 +63,11 @@ export interface SessionServices {
 const idleTicksBeforePing = 30;
 const maxHeldChanges = 10_000;
 
-function messageFor({ type, entity }: EntityChange, caller: Caller, nowMs: number): object {
+function messageFor({ type, entity }: EntityChange, caller: Caller, { reads, now }: SessionServices): object {
+  const nowMs = now();
   if (type === 'ride') return { type, ride: rideJsonFor(caller, entity) };
   if (type === 'offer') return { type, offer: offerJson(entity, nowMs) };
-  return { type, driver: driverJson(entity, nowMs) };
+  return { type, driver: driverJson(reads.queues.withPlace(entity), nowMs) };
 }
 
 /** One WebSocket: its limits, its liveness, and the order of what it is sent. */
@@ -160,7 +161,7 @@ export abstract class Session {
   }
 
   protected deliver(change: EntityChange): void {
-    this.send(messageFor(change, this.caller, this.services.now()));
+    this.send(messageFor(change, this.caller, this.services));
   }
 
   protected ponged(): void {

@@ -40,10 +40,10 @@ export async function readDocument(path: string): Promise<unknown> {
   }
 }
 
-export async function readSettingsFile(path: string): Promise<Settings> {
+export async function readSettingsFile(path: string, parse = parseSettings): Promise<Settings> {
   const document = await readDocument(path);
   try {
-    return parseSettings(document);
+    return parse(document);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     throw new InputError(error.message.replace(/^Settings/, () => path));

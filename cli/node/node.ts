@@ -14,6 +14,7 @@ import type { Clock } from '../../streams/clock/clock.js';
 import { lendLog } from '../../streams/log/embedded/lending/lend.js';
 import type { Sink } from '../../streams/sink.js';
 import type { TopologyRunner } from '../../streams/topology-runner.js';
+import { parseSettingsInAnyCurrency } from '../../schemas/settings-validation.js';
 import { readSettingsFile } from '../config/document.js';
 import { flagOf } from '../config/flags.js';
 import { allRoles, type Config } from '../config/schema.js';
@@ -140,7 +141,11 @@ async function startListening(wiring: Wiring, auth: AuthOptions, readiness: () =
 /** `settings` takes the place of a settings file. */
 export async function startNode(config: Config, logger: Logger, settings?: Settings): Promise<RunningNode> {
   refuseClusterFlagsWhenEmbedded(config);
-  const rules = settings ?? (config.settings === undefined ? null : await readSettingsFile(config.settings));
+  const rules =
+    settings ??
+    (config.settings === undefined
+      ? null
+      : await readSettingsFile(config.settings, parseSettingsInAnyCurrency));
   const auth = await resolveAuth(config);
   const metrics = new Registry();
   measureProcess(metrics);

@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { publishSettings, readSettings } from '../../api/settings/publish.js';
+import { type PublishedSettings, publishSettings, readSettings } from '../../api/settings/publish.js';
+import { checkCurrencies } from '../../schemas/settings-validation.js';
 import { defaultSettings, type Settings } from '../../schemas/settings.js';
+import { defaultTariff, type Tariff, tariffFor } from '../../schemas/tariffs.js';
 import type { Logger } from '../../streams/logger.js';
 import type { Storage } from '../storage/storage.js';
 
@@ -12,17 +14,48 @@ const laterRules: readonly string[] = [
   'silentDriverSeconds',
   'redispatchSilentDrivers',
   'noShow',
+  'zones',
 ] satisfies (keyof Settings)[];
 
-/** A later rule counts only if the file changes it, or an upgrade would make every file look new. */
-function digestOf(settings: Settings): string {
-  const counted = Object.entries(settings).filter(
-    ([name, value]) =>
-      !laterRules.includes(name) || !isDeepStrictEqual(value, defaultSettings[name as keyof Settings]),
+const firstTariffKeys: readonly string[] = [
+  'base',
+  'perKm',
+  'perMinute',
+  'minimum',
+] satisfies (keyof Tariff)[];
+
+/** A later key counts only if the file changes it, or an upgrade would make every file look new. */
+function withoutLaterDefaults<T extends object>(
+  value: T,
+  defaults: T,
+  isLater: (key: string) => boolean,
+): object {
+  return Object.fromEntries(
+    Object.entries(value).filter(
+      ([key, each]) => !isLater(key) || !isDeepStrictEqual(each, defaults[key as keyof T]),
+    ),
   );
+}
+
+const countedTariff = (tariff: Tariff): object =>
+  withoutLaterDefaults(tariff, defaultTariff, (key) => !firstTariffKeys.includes(key));
+
+/** The first release filled in each class's tariff before it stored one. */
+function digestOf(settings: Settings, classes: 'as-written' | 'filled-in'): string {
+  const tariffs = Object.entries(settings.tariffs).map(([name, tariff]): [string, object] => [
+    name,
+    name === 'standard' || classes === 'filled-in' ? countedTariff(tariffFor(settings, name)) : tariff,
+  ]);
+  const counted = withoutLaterDefaults(settings, defaultSettings, (key) => laterRules.includes(key));
   return createHash('sha256')
-    .update(JSON.stringify(Object.fromEntries(counted)))
+    .update(JSON.stringify({ ...counted, tariffs: Object.fromEntries(tariffs) }))
     .digest('hex');
+}
+
+/** A file that the first release applied is stored again as written, unless that would undo a live change. */
+function isApplied(file: Settings, { fileDigest, settings }: PublishedSettings): boolean {
+  if (fileDigest === digestOf(file, 'as-written')) return true;
+  return fileDigest === digestOf(file, 'filled-in') && fileDigest !== digestOf(settings, 'filled-in');
 }
 
 /** A file is applied only when it differs from the file last applied, so a restart keeps a live change. */
@@ -32,8 +65,10 @@ export async function applySettings(
   logger: Logger,
 ): Promise<void> {
   const current = await readSettings(storage);
-  const file = fromFile ? { fileDigest: digestOf(fromFile) } : undefined;
-  if (current && (!file || file.fileDigest === current.fileDigest)) return;
+  if (current && (!fromFile || isApplied(fromFile, current))) return;
+  // The currency in force is let be, so that an upgrade can start.
+  if (fromFile) checkCurrencies(fromFile, current?.settings);
+  const file = fromFile ? { fileDigest: digestOf(fromFile, 'as-written') } : undefined;
   const { version } = await publishSettings(storage, fromFile ?? defaultSettings, file);
   logger.info({ version }, fromFile ? 'applied the settings file' : 'applied the default settings');
 }

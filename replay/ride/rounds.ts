@@ -130,6 +130,10 @@ function roundFor(
     pickup: (ctx.demand.get(own.rideId) as Demand).pickup,
     settings: { version, marketId, matching, positionTtlSeconds, offerTtlSeconds, searchTimeoutSeconds },
     cars: own.cars.map((car) => weighed(car, ctx)),
+    queue: own.queue && {
+      zoneIds: own.queue.zoneIds,
+      cars: own.queue.cars.map((car, ahead) => ({ place: ahead + 1, ...car, since: isoTime(car.since) })),
+    },
     unavailableNearer: {},
   };
 }

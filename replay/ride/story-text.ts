@@ -1,7 +1,14 @@
 import { columns, counted, distance, duration, timeOfDay } from '../text.js';
 import { abridged } from './abridge.js';
 import type { RideStory, Round, StoryEntry, WeighedCar } from './story.js';
-import { outcomeLabel, reasonDetail, recomputedText, settingsText, shownOutcome } from './wording.js';
+import {
+  outcomeLabel,
+  queueTitle,
+  reasonDetail,
+  recomputedText,
+  settingsText,
+  shownOutcome,
+} from './wording.js';
 
 const carsPerRound = 10;
 const minUnseenListed = 3;
@@ -30,6 +37,28 @@ function notable(cars: readonly WeighedCar[]): WeighedCar[] {
   return cars.filter((car) => car.outcome === 'chosen' || unseen.includes(car) || weighed.includes(car));
 }
 
+/** Unless `isFull`, as far as the few cars behind the chosen one. */
+function queueLines(round: Round, isFull: boolean): string[] {
+  const { queue } = round;
+  if (!queue) return [];
+  const chosenAt = queue.cars.findIndex(({ outcome }) => outcome === 'chosen');
+  const cars = isFull ? queue.cars : queue.cars.slice(0, chosenAt + carsPerRound);
+  const rows = cars.map((car) => {
+    const detail = reasonDetail(car, round);
+    return [
+      String(car.place),
+      car.driverId,
+      timeOfDay(car.since),
+      `${outcomeLabel(car, round)}${detail && ` (${detail})`}`,
+    ];
+  });
+  return [
+    `  ${queueTitle(queue)}.`,
+    ...(rows.length > 0 ? columns([['place', 'car', 'since', 'outcome'], ...rows], 'r', '   ') : []),
+    ...(cars.length < queue.cars.length ? [`   and ${queue.cars.length - cars.length} more`] : []),
+  ];
+}
+
 function roundLines(round: Round, isFull: boolean): string[] {
   const cars = isFull ? round.cars : notable(round.cars);
   const header = ['', 'car', 'distance', 'pickup s', '+ decline', '- idle', '= cost', 'outcome'];
@@ -41,6 +70,7 @@ function roundLines(round: Round, isFull: boolean): string[] {
       ? columns([header, ...cars.map((car) => carRow(car, round))], 'llrrrrr')
       : ['  No car was near.']),
     ...(cars.length < round.cars.length ? [`   and ${round.cars.length - cars.length} more`] : []),
+    ...queueLines(round, isFull),
   ];
 }
 

@@ -27,6 +27,22 @@ export interface WeighedCar extends Point {
   } | null;
 }
 
+export interface QueuedCar extends Pick<
+  WeighedCar,
+  'driverId' | 'outcome' | 'otherRideId' | 'positionAgeMs'
+> {
+  /** The head has 1. */
+  readonly place: number;
+  readonly since: string;
+}
+
+export interface Queue {
+  /** Of the ranks whose zones hold the pickup. */
+  readonly zoneIds: readonly string[];
+  /** Head first, without those that had an offer open. */
+  readonly cars: readonly QueuedCar[];
+}
+
 export interface Round {
   readonly number: number;
   readonly at: string;
@@ -58,6 +74,8 @@ export interface Round {
   readonly recorded: readonly Candidate[];
   /** Nearest first. */
   readonly cars: readonly WeighedCar[];
+  /** As it stood. Null unless the pickup is in a rank's zone. */
+  readonly queue: Queue | null;
   /** Cars that were not available and were nearer than the chosen one, or within reach if none was chosen. */
   readonly unavailableNearer: Readonly<Partial<Record<Reason, number>>>;
 }

@@ -1,12 +1,14 @@
 import { hasEnded, type RideStatus } from '../../schemas/entities.js';
+import { linesOf } from '../../schemas/fare.js';
+import { majorUnits, money } from '../../schemas/money.js';
 import { isoTime } from '../../schemas/presentation.js';
-import type { Offer, Ride } from '../../schemas/types.generated.js';
+import type { Line, Offer, Ride } from '../../schemas/types.generated.js';
 import { counted, distance, duration, printable } from '../text.js';
 import { approachSentences, totalMs, type WaitPart, waitParts } from './approach-text.js';
 import { chooserOf } from './assignment.js';
 import type { Evidence } from './evidence.js';
 import type { Assignment, Chooser, Phase, RideStory, Round } from './story.js';
-import { actorText, asRecomputed, because, passedOver } from './wording.js';
+import { actorText, asRecomputed, because, passedOver, queueText } from './wording.js';
 
 const phaseNames: Partial<Record<RideStatus, Phase['name']>> = {
   scheduled: 'booked',
@@ -79,7 +81,7 @@ function assignmentSentences(assignment: Assignment, rounds: readonly Round[]): 
   const job = `got the job${from}${estimate}.`;
   const round = rounds.find(({ number }) => number === assignment.round);
   const texts: Record<Chooser, string> = {
-    matcher: `${driverId} ${job}${round ? ` ${nearerCarsSentence(round)}` : ''}`,
+    matcher: `${driverId} ${job}${round ? `${queueText(round)} ${nearerCarsSentence(round)}` : ''}`,
     desk: `The desk chose ${driverId}, who ${job} The choice was made by ${actorText(actor)}${because(reason)}, not by the matcher.`,
     reservation: `The booking was reserved for ${driverId}, who ${job} The matcher did not choose.`,
     amendment: `${driverId} ${job}`,
@@ -124,6 +126,29 @@ function jobSentence({ pickup, stops, dropoff, priority, note }: Ride): string[]
   return parts.length > 0 ? [`The job was ${parts.join(', ')}.`] : [];
 }
 
+function zonesSentence({ pickupZones, dropoffZones }: Ride): string[] {
+  const ends = Object.entries({ pickup: pickupZones, dropoff: dropoffZones }).flatMap(([end, zones]) =>
+    zones.length > 0 ? `${end} is in ${zones.join(' and ')}` : [],
+  );
+  return ends.length > 0 ? [`The ${ends.join(', and the ')}.`] : [];
+}
+
+function moneySentences(ride: Ride): string[] {
+  const { price, priceLines, fare, fareLines, currency, drivenMeters, meteredFare } = ride;
+  const itemised = (name: string, total: number, lines: readonly Line[]): string => {
+    const parts = linesOf(total, lines).map(
+      (line) => `${printable(line.name)} ${majorUnits(line.amount, currency)}`,
+    );
+    return `The ${name} was ${money(total, currency)}${parts.length > 0 ? `: ${parts.join(', ')}` : ''}.`;
+  };
+  const metered = meteredFare === null ? '' : `, which the tariff makes ${money(meteredFare, currency)}`;
+  return [
+    ...(price === null || priceLines.length < 2 ? [] : [itemised('price', price, priceLines)]),
+    ...(fare === null || fare === price ? [] : [itemised('fare', fare, fareLines)]),
+    ...(drivenMeters === null ? [] : [`The meter read ${distance(drivenMeters)}${metered}.`]),
+  ];
+}
+
 export function summaryOf(
   evidence: Evidence,
   {
@@ -142,5 +167,7 @@ export function summaryOf(
     ...(assignment ? assignmentSentences(assignment, rounds) : lastRoundSentence(ride, rounds)),
     ...approaches.flatMap(approachSentences),
     ...jobSentence(ride),
+    ...zonesSentence(ride),
+    ...moneySentences(ride),
   ];
 }

@@ -1,13 +1,17 @@
 import type { Actor, OfferEvent, RideEvent } from '../../schemas/types.generated.js';
-import { counted, distance, duration, money } from '../text.js';
+import { money } from '../../schemas/money.js';
+import { counted, distance, duration } from '../text.js';
 import { chooserOf } from './assignment.js';
-import type { Chooser, Reason, Round, WeighedCar } from './story.js';
+import type { Chooser, Queue, QueuedCar, Reason, Round, WeighedCar } from './story.js';
 
 export const reasonLabels: Record<Reason, string> = {
   chosen: 'chosen',
   costlier: 'costlier',
   'used-for-another-ride': 'better used for another ride',
   'too-far': 'too far',
+  'behind-in-queue': 'further back in the queue',
+  'not-in-queue': 'not in the queue',
+  'kept-at-rank': 'kept at its rank',
   stale: 'stale',
   unsuitable: 'unsuitable',
   barred: 'barred',
@@ -36,17 +40,19 @@ const resultDetails: Record<NonNullable<Round['result']>, string> = {
   unused: 'was made no offer',
 };
 
+type JudgedCar = WeighedCar | QueuedCar;
+
 /** A round's choice is shown as chosen only if it has the job. */
-export const shownOutcome = ({ outcome }: WeighedCar, { result }: Round): Reason | 'proposed' =>
+export const shownOutcome = ({ outcome }: JudgedCar, { result }: Round): Reason | 'proposed' =>
   outcome === 'chosen' && result !== 'assigned' ? 'proposed' : outcome;
 
-export function outcomeLabel(car: WeighedCar, round: Round): string {
+export function outcomeLabel(car: JudgedCar, round: Round): string {
   const outcome = shownOutcome(car, round);
   return outcome === 'proposed' ? outcome : reasonLabels[outcome];
 }
 
 /** What the label leaves unsaid. */
-export function reasonDetail({ outcome, otherRideId, positionAgeMs }: WeighedCar, { result }: Round): string {
+export function reasonDetail({ outcome, otherRideId, positionAgeMs }: JudgedCar, { result }: Round): string {
   if (outcome === 'chosen') return result === null ? '' : resultDetails[result];
   if (outcome === 'stale') return `last heard ${duration(positionAgeMs)} before`;
   if (outcome === 'barred') return 'has already had an offer of this ride';
@@ -80,16 +86,29 @@ export function recomputedText({ recomputedFrom, recorded }: Round): string | nu
   return `Code ${recomputedFrom} ran this round, so the figures below are recomputed.${asLogged}`;
 }
 
+export function queueTitle({ zoneIds, cars }: Queue): string {
+  return `The queue at ${zoneIds.join(' and ')}, as it stood: ${counted(cars.length, 'car')}`;
+}
+
+/** What the pickup's rank had to do with the choice, as a sentence after a space. Empty if it is in none. */
+export function queueText({ queue }: Round): string {
+  if (!queue) return '';
+  const name = `the queue at ${queue.zoneIds.join(' and ')}`;
+  const chosen = queue.cars.find(({ outcome }) => outcome === 'chosen');
+  if (chosen) return ` It had place ${chosen.place} of ${queue.cars.length} in ${name}.`;
+  return queue.cars.length === 0 ? ` There was no car in ${name}.` : ` No car in ${name} could go.`;
+}
+
 export function roundText(round: Round): string {
   const chosen = round.cars.find(({ outcome }) => outcome === 'chosen');
   const others = passedOver(round);
   if (!chosen) {
     const reach = distance(round.settings.matching.maxPickupMeters);
-    return `Round ${round.number}${asRecomputed(round)} found no car. ${others ? `Within ${reach}: ${others}.` : `There was none within ${reach}.`}`;
+    return `Round ${round.number}${asRecomputed(round)} found no car. ${others ? `Within ${reach}: ${others}.` : `There was none within ${reach}.`}${queueText(round)}`;
   }
   const verb = round.result === 'assigned' ? 'chose' : 'proposed';
   const choice = `Round ${round.number}${asRecomputed(round)} ${verb} ${chosen.driverId}, ${distance(chosen.pickupMeters)} away.`;
-  return `${choice} ${others ? `Nearer cars: ${others}.` : 'No car was nearer.'}`;
+  return `${choice}${queueText(round)} ${others ? `Nearer cars: ${others}.` : 'No car was nearer.'}`;
 }
 
 export function settingsText({ settings, rides }: Round): string {
@@ -123,6 +142,9 @@ const consequences: readonly string[] = [
   'matchedAt',
   'arrivedAt',
   'searchStartedAt',
+  'priceLines',
+  'pickupZones',
+  'dropoffZones',
 ];
 
 function amendmentText({ ride, changed, releasedDriverId }: RideEvent): string {
@@ -151,11 +173,11 @@ export function rideEventText(event: RideEvent): string {
     arrived: `Arrived at the pickup, said ${who}`,
     started: `The ride began, said ${who}`,
     completed: `Completed by ${who}${amount(ride.fare, 'for')}`,
-    cancelled: `Cancelled by ${who}`,
+    cancelled: `Cancelled by ${who}${amount(ride.fare, 'for a fee of')}`,
     'driver-cancelled': `Given up by ${who}, and ${sequel}`,
     reassigned: `Reassigned by ${who}${releasedDriverId === null ? '' : `, away from ${releasedDriverId}`}`,
     'search-timed-out': 'The search ran out of time with no driver',
-    'no-show': `The rider did not show, said ${who}`,
+    'no-show': `The rider did not show, said ${who}${amount(ride.fare, 'for a fee of')}`,
     amended: `Changed by ${who}: ${amendmentText(event)}`,
     reserved: `Reserved for ${ride.reservedDriverId} by ${who}`,
     'reservation-lifted': `The reservation${releasedDriverId === null ? '' : ` for ${releasedDriverId}`} was lifted by ${who}`,

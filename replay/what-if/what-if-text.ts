@@ -1,5 +1,6 @@
 import type { SimulationReport } from '../simulator/report.js';
-import { columns, counted, money } from '../text.js';
+import { money } from '../../schemas/money.js';
+import { columns, counted } from '../text.js';
 import type { Comparison } from './what-if.js';
 
 type Measure = [

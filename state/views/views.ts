@@ -40,6 +40,8 @@ export interface LiveView {
   driversNear(query: NearbyQuery): Promise<Driver[]>;
   /** Everyone whom it knows, in the order of their ids as JavaScript compares them. */
   drivers(afterId: string, limit: number): Promise<Driver[]>;
+  /** Everyone in a rank's queue, in no order. */
+  queuedDrivers(): Promise<Driver[]>;
   /** Unfinished rides, and those that ended within the last hour. */
   ride(id: string): Promise<Ride | null>;
   /** The person's unfinished rides, and the last one ended if it is still held. */

@@ -119,7 +119,11 @@ test('a changed route is priced afresh, unless a price or a quote is given, and 
     problem(404, 'not-found'),
   );
   expect((await operator.get(`/v1/requests/${ride.id}/timeline`)).body.items).toContainEqual(
-    expect.objectContaining({ cause: 'amended', reason: 'a change of plan', changed: ['dropoff', 'price'] }),
+    expect.objectContaining({
+      cause: 'amended',
+      reason: 'a change of plan',
+      changed: ['dropoff', 'price', 'priceLines'],
+    }),
   );
 });
 

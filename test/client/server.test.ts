@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { disc } from '../support/areas.js';
 import * as Sdk from '../../api/client/index.js';
 import { type EmbeddedServer, startEmbedded } from '../support/embedded.js';
 import { closing, eventually } from './stand-in.js';
@@ -30,7 +31,9 @@ const nextOffer = (driver: Sdk.DriverClient) =>
 test('the clients cover every route that the server documents', async () => {
   const called = new Set<string>();
   const noting: typeof fetch = (url, init) => {
-    called.add(`${init?.method} ${new URL(String(url)).pathname.replace(/\/(\d+-\w+|ana|bo)\b/, '/{id}')}`);
+    called.add(
+      `${init?.method} ${new URL(String(url)).pathname.replace(/\/(\d+-\w+|ana|bo)\b/, '/{id}').replace('/station', '/{zoneId}')}`,
+    );
     return fetch(url, init);
   };
   const trip = { pickup: { lat: 40.758, lng: -73.9855 }, dropoff: { lat: 40.7527, lng: -73.9772 } };
@@ -88,7 +91,18 @@ test('the clients cover every route that the server documents', async () => {
   expect((await desk.listAllDrivers()).items).toMatchObject([{ id: 'ana', suspended: true }]);
   expect((await desk.getDriver('ana')).status).toBe('offline');
   expect(await desk.followClock()).toEqual({ now: expect.stringMatching(/^\d{4}-.*Z$/) });
-  expect(await desk.replaceSettings(await desk.getSettings())).toMatchObject({ offerTtlSeconds: 120 });
+  const settings = await desk.getSettings();
+  expect(await desk.replaceSettings(settings)).toMatchObject({ offerTtlSeconds: 120 });
+  await desk.replaceSettings({
+    offerTtlSeconds: 120,
+    zones: [{ id: 'station', area: disc(trip.dropoff, 50), rank: {} }],
+  });
+  expect(await driver.listRanks()).toEqual([{ zoneId: 'station', cars: 0 }]);
+  expect(await desk.getRank('station')).toEqual([]);
+  await expect(desk.moveInRank('station', 'ana', 1, 'asked')).rejects.toMatchObject({
+    code: 'invalid-transition',
+  });
+  await desk.replaceSettings(settings);
   await desk.eraseRider('bo');
   await desk.eraseDriver('ana');
 

@@ -13,7 +13,9 @@ const originals = [
   ['Offer', 'schemas/presentation.ts', 'OfferJson'],
   ['Driver', 'schemas/presentation.ts', 'DriverJson'],
   ['Candidate', 'schemas/types.generated.ts', 'Candidate'],
-  ['Settings', 'schemas/settings.ts', 'Settings'],
+  ['SettingsChange', 'schemas/settings.ts', 'WrittenSettings'],
+  ['Zone', 'schemas/settings.ts', 'Zone'],
+  ['TariffRule', 'schemas/tariffs.ts', 'TariffRule'],
   ['Estimate', 'api/quotes/quoter.ts', 'Estimate'],
   ['ServerErrorCode', 'api/problems.ts', 'ProblemCode'],
 ] as const;
@@ -40,6 +42,19 @@ test.each(originals)("%s is the server's type", (name, path, original) => {
     true,
     true,
   ]);
+});
+
+// Keys that came after the first release are optional in the SDK, so that released programs still compile.
+test.each([
+  ['Settings', 'schemas/settings.ts'],
+  ['Tariff', 'schemas/tariffs.ts'],
+])("%s has the server's keys", (name, path) => {
+  const keysIn = (file: string) =>
+    typeOf(file, name)
+      .getProperties()
+      .map((key) => key.name)
+      .sort();
+  expect(keysIn(entry)).toEqual(keysIn(inRepo(path)));
 });
 
 test.each([

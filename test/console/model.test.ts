@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { OperatorClient } from '../../api/client/index.js';
-import { majorUnits, minorUnits } from '../../api/console/money.js';
+import { majorUnits, minorUnits } from '../../schemas/money.js';
 import { parsePoint } from '../../api/console/page/format.js';
 import { boundsAround, contains, grown, suits, wholeWorld } from '../../api/console/page/model/bounds.js';
 import { DrawnFleet, spotAt, spotOf } from '../../api/console/page/model/fleet.js';

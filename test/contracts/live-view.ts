@@ -57,6 +57,21 @@ export function liveViewContract(name: string, open: (now: () => number) => Live
       expect([await view.isFilled('rides:0'), await view.isFilled('rides:1')]).toEqual([true, false]);
     });
 
+    test('the queued drivers are those whose latest state has a rank', async () => {
+      const rank = { zoneId: 'airport', place: null, since: t0, turn: '1' };
+      const events = [
+        driverEvent('ana', 1, t0, { rank }),
+        driverEvent('ana', 2, t0 + 1),
+        driverEvent('cy', 1, t0),
+        driverEvent('cy', 2, t0 + 1, { rank }),
+        driverEvent('di', 1, t0, { rank }),
+        erasure('driver', 'di', t0 + 1),
+      ];
+      await inAnyOrder(events, async (view) => {
+        expect(await view.queuedDrivers()).toMatchObject([{ id: 'cy', rank }]);
+      });
+    });
+
     test('a driver has the highest version and the latest position', async () => {
       const busy = driverEvent('ana', 10, t0 + 5, {
         status: 'busy',

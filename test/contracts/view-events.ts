@@ -123,7 +123,13 @@ export function heartbeat(
 }
 
 export function surgeEvent(cell: string, version: number): SurgeEvent {
-  const figures = { marketId: 'world', multiplier: 1 + version / 10, supply: 1, demand: version };
+  const figures = {
+    marketId: 'world',
+    multiplier: 1 + version / 10,
+    shortage: null,
+    supply: 1,
+    demand: version,
+  };
   return {
     type: 'SurgeEvent',
     id: `${cell}.${version}`,

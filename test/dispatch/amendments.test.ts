@@ -19,7 +19,7 @@ test('details change without a new price, a route with one, and the same values 
     price: 2000,
     driverId: 'near',
   });
-  expect(city.read(topics.rideEvents).at(-1)?.changed).toEqual(['stops', 'price']);
+  expect(city.read(topics.rideEvents).at(-1)?.changed).toEqual(['stops', 'price', 'priceLines']);
 });
 
 test('a price that was worked out for another version is asked for again', () => {

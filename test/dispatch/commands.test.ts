@@ -52,7 +52,7 @@ describe('fares', () => {
     expect(city.read(topics.rideEvents).at(-1)).toMatchObject({
       actor: operator,
       reason: 'a slip',
-      changed: ['fare'],
+      changed: ['fare', 'fareLines'],
     });
   });
 
@@ -65,7 +65,7 @@ describe('fares', () => {
     expect(correct({ recalled })?.ride).toMatchObject({ fare: 5, version: 5 });
     expect(correct({ recalled, fare: 6 })?.ride).toMatchObject({ fare: 6, version: 6 });
     city.command(topics.ridesInbox, { type: 'EraseRider', actor: operator, riderId: 'rider' });
-    expect(JSON.stringify(await city.state('rides'))).not.toContain('lat');
+    expect(JSON.stringify(await city.state('rides'))).not.toMatch(/\blat\b/);
   });
 });
 

@@ -1,7 +1,10 @@
+import { createHash } from 'node:crypto';
 import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { OperatorClient, RiderClient } from '../../api/client/index.js';
+import { publishSettings, readSettings } from '../../api/settings/publish.js';
+import { defaultSettings } from '../../schemas/settings.js';
 import type { ConfigFile } from '../../cli/config/schema.js';
 import { runCli, spawnServer } from '../support/cli.js';
 import { startEmbedded } from '../support/embedded.js';
@@ -57,6 +60,44 @@ test('a settings file is applied when it changes, and otherwise a live change su
   writeFileSync(settings, 'offerTtlSeconds: 40');
   expect(await offerTtlAfterStart()).toBe(40);
 });
+
+test.each([
+  ['is stored again as it was written', {}, { base: 400 }],
+  [
+    'does not undo a live change',
+    { offerTtlSeconds: 30 },
+    { base: 400, perKm: 150, perMinute: 30, minimum: 600 },
+  ],
+])(
+  'a settings file that the first release applied, in a currency that it let pass, %s',
+  async (_, change, van) => {
+    const dataDir = scratchFolder();
+    const settings = join(dataDir, 'rules.json');
+    writeFileSync(settings, JSON.stringify({ currency: 'RMB', tariffs: { van: { base: 400 } } }));
+    await expect(startEmbedded({ config: { dataDir, settings } })).rejects.toThrow('ISO 4217');
+
+    const standard = { base: 300, perKm: 150, perMinute: 30, minimum: 600 };
+    const { matching, surge } = defaultSettings;
+    const times = {
+      offerTtlSeconds: 15,
+      searchTimeoutSeconds: 60,
+      positionTtlSeconds: 30,
+      scheduleLeadSeconds: 600,
+    };
+    const tariffs = { standard, van: { ...standard, base: 400 } };
+    const released = { ...times, currency: 'RMB', timeZone: 'UTC', tariffs, matching, surge, markets: [] };
+    const fileDigest = createHash('sha256').update(JSON.stringify(released)).digest('hex');
+    const before = await startEmbedded({ config: { dataDir } });
+    await publishSettings(before.storage, { ...released, ...change } as never, { fileDigest });
+    await before.stop();
+
+    const after = await startEmbedded({ config: { dataDir, settings } });
+    onTestFinished(after.stop);
+    const inForce = (await readSettings(after.storage)).settings;
+    expect([inForce.currency, inForce.tariffs.van]).toEqual(['RMB', van]);
+    expect(inForce).toMatchObject(change);
+  },
+);
 
 test('what was fixed when the data was created cannot change, and a folder has one server', async () => {
   const dataDir = scratchFolder();

@@ -51,7 +51,7 @@ export class CellsAlone {
   /** Sends one frame to each partition in the cars' halos. */
   cars(positions: [driverId: string, Point][], overrides: Partial<Car> = {}) {
     const { now, partitions } = this.driver;
-    const usual = { seenAt: now, idleSince: now, vehicle: defaultVehicle, acceptanceRate: 1 };
+    const usual = { seenAt: now, idleSince: now, vehicle: defaultVehicle, acceptanceRate: 1, ticket: null };
     const supply = positions.map(([driverId, point]) => ({
       driverId,
       car: { ...point, cell: cellOf(point), ...usual, ...overrides },

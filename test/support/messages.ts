@@ -1,6 +1,7 @@
 import type { Point } from '../../geo/distance.js';
 import { requestedPart, rideDefaults } from '../../schemas/fields.js';
 import { parseSettings } from '../../schemas/settings-validation.js';
+import { storedSettingsText } from '../../schemas/stored-settings.js';
 import type * as Avro from '../../schemas/types.generated.js';
 
 export const operator: Avro.Actor = { role: 'operator', id: 'desk' };
@@ -8,7 +9,7 @@ export const asRider = (id: string): Avro.Actor => ({ role: 'rider', id });
 export const asDriver = (id: string): Avro.Actor => ({ role: 'driver', id });
 
 export function settingsChanged(settings: unknown, version = 1): Avro.SettingsChanged {
-  const settingsJson = JSON.stringify(parseSettings(settings));
+  const settingsJson = storedSettingsText(parseSettings(settings));
   return { type: 'SettingsChanged', version, settingsJson, shardResolution: 5, fileDigest: null, keys: [] };
 }
 
@@ -32,7 +33,13 @@ export function requestRide(
     marketId: 'world',
     pickup: { label: null, ...pickup },
     dropoff: { lat: pickup.lat + 0.02, lng: pickup.lng, label: null },
-    pricing: { price: 1200, currency: 'USD', surgeMultiplier: 1, quoteExpiresAt: null },
+    pricing: {
+      price: 1200,
+      priceLines: [{ name: 'base', amount: 1200 }],
+      currency: 'USD',
+      surgeMultiplier: 1,
+      quoteExpiresAt: null,
+    },
     ...more,
   };
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import type { Codec } from '../../schemas/codec.js';
 import { hasEnded } from '../../schemas/entities.js';
+import { totalOf } from '../../schemas/fare.js';
 import { catalogue, topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';
 import { deadLetterHeaders } from '../../streams/dead-letters.js';
@@ -80,6 +81,18 @@ export class Auditor {
       !driver.suspended || ['offline', 'busy'].includes(driver.status),
       `suspended driver ${driver.id} is at work`,
     );
+    assert(
+      !driver.rank || ['available', 'offered'].includes(driver.status),
+      `${driver.status} driver ${driver.id} is in a queue`,
+    );
+    const before = this.drivers.get(driver.id);
+    if (before?.rank && driver.rank?.since === before.rank.since && driver.rank.turn !== before.rank.turn) {
+      assert.equal(message.actor.role, 'operator', `driver ${driver.id} changed places by itself`);
+      this.seen.add('rank moved');
+    }
+    if (message.reason?.endsWith('-rank')) this.seen.add(`rank ${message.reason}`);
+    if (before?.status === 'busy' && driver.rank && driver.rank.since < message.at)
+      this.seen.add('rank regained');
     this.drivers.set(driver.id, driver);
   }
 
@@ -87,7 +100,10 @@ export class Auditor {
     const before = this.rides.get(ride.id);
     assert.equal(ride.version, (before?.version ?? 0) + 1, `ride ${ride.id} skipped or repeated a version`);
     if (before) {
-      assert(!hasEnded(before) || changed.join() === 'fare', `ride ${ride.id} changed after it had ended`);
+      assert(
+        !hasEnded(before) || changed.join() === 'fare,fareLines',
+        `ride ${ride.id} changed after it had ended`,
+      );
       assert(ride.price === before.price || cause === 'amended', `ride ${ride.id} changed its price`);
       const isSwap = before.driverId !== null && ride.driverId !== null && before.driverId !== ride.driverId;
       assert(!isSwap, `ride ${ride.id} took a second driver`);
@@ -100,6 +116,12 @@ export class Auditor {
     assert(status !== 'no_show' || at >= (pickupAt ?? 0), `booking ${ride.id} was a no-show before its time`);
     assert(driverId === null || reservedDriverId === null, `ride ${ride.id} has a driver and a reservation`);
     assert(!hasEnded(ride) || alerts.length === 0, `ride ${ride.id} has ended with an alert`);
+    assert.deepEqual(
+      [totalOf(ride.priceLines), totalOf(ride.fareLines)],
+      [ride.price ?? 0, ride.fare ?? 0],
+      `the lines of ride ${ride.id} do not add up`,
+    );
+    for (const { name } of ride.fareLines) this.seen.add(`line ${name}`);
     this.rides.set(ride.id, ride);
     this.seen.add(`ride ${cause}`);
   }

@@ -3,10 +3,13 @@ import { movePoint, type Point } from '../../geo/distance.js';
 import type { Random } from '../../replay/simulator/random.js';
 import type { Codec } from '../../schemas/codec.js';
 import { defaultVehicle, hasEnded, unlabelled } from '../../schemas/entities.js';
+import { lineFor } from '../../schemas/fare.js';
 import { requestedPart, rideDefaults } from '../../schemas/fields.js';
 import { topics } from '../../schemas/topics.js';
+import { turnAt } from '../../schemas/turns.js';
 import type * as Avro from '../../schemas/types.generated.js';
 import type { Log } from '../../streams/log/log.js';
+import { disc } from '../support/areas.js';
 import { asDriver, asRider, heartbeat, operator, requestRide, setStatus } from '../support/messages.js';
 import type { Auditor } from './auditor.js';
 import { unicodeIds, unicodeStem } from './ids.js';
@@ -18,8 +21,21 @@ type Command = Extract<Message, { reply: unknown }>;
 const centre = { lat: 40.7536, lng: -73.9832 };
 const crowd = 4;
 
+/** About half of the places that people go to. */
+export const rankZone = { id: 'rank', area: disc(centre, 1200), rank: { graceSeconds: 8 } };
+
 /** Begins the reason of a command that has a key. */
 const keyed = 'keyed';
+
+function pricedAt(price: number | null): Avro.Pricing {
+  return {
+    price,
+    priceLines: lineFor('base', price ?? 0),
+    currency: 'USD',
+    surgeMultiplier: 1,
+    quoteExpiresAt: null,
+  };
+}
 
 export function pick<T>(random: Random, items: readonly T[]): T | undefined {
   return items[random.below(items.length)];
@@ -51,8 +67,10 @@ export class People {
 
   async reportPositions() {
     const { log, codec, partitions } = this.world;
-    for (const [id, place] of this.places) {
+    for (const id of this.driverIds) {
       if (this.random.chance(0.15)) continue;
+      if (this.random.chance(0.03)) this.places.set(id, this.somewhere());
+      const place = this.places.get(id) ?? centre;
       const { partition } = codec.record(topics.driversInbox, setStatus(id, 'available'), partitions);
       const frame = codec.record(
         topics.driversInbox,
@@ -80,8 +98,8 @@ export class People {
         key: null,
         ifVersion: null,
       };
-      await this.command({ type: 'StartRide', ...common });
-      await this.command({ type: 'CompleteRide', ...common, fare: null });
+      await this.command({ type: 'StartRide', ...common, meters: null });
+      await this.command({ type: 'CompleteRide', ...common, fare: null, progress: null });
     }
   }
 
@@ -170,7 +188,7 @@ export class People {
         repricing: {
           rideVersion: ride.version,
           marketId: 'world',
-          pricing: { ...request({}).pricing, price: random.below(5000) },
+          pricing: pricedAt(random.below(5000)),
         },
       };
     const profile = {
@@ -182,13 +200,16 @@ export class People {
       vehicleLocked: null,
       vehicle: null,
     };
+    const someFare = () => (random.chance(0.5) ? null : random.below(3));
+    const byTheMeter = (step: Avro.ReadMeter['step']): Message | undefined =>
+      onRide && { type: 'ReadMeter', ...onRide, driverId: onRide.actor.id ?? '', step, fare: someFare() };
     const connectionId = `socket-${random.below(2)}`;
     const request = (more: Partial<Avro.RequestRide>) =>
       requestRide(riderId, this.somewhere(), { idempotencyKey, ...more });
 
     const options: [weight: number, () => Message | undefined][] = [
       [12, () => request({})],
-      [2, () => request({ actor: operator, dropoff: null })],
+      [2, () => request({ actor: operator, dropoff: null, pricing: pricedAt(null) })],
       [6, () => request({ pickupAt: later() })],
       [1, () => request({ actor: operator, priority: true })],
       [30, () => onOffer && { type: 'AcceptOffer', ...onOffer }],
@@ -240,12 +261,20 @@ export class People {
       [6, () => onRide && { type: 'MarkArrived', ...onRide }],
       [1, () => byDesk && { type: 'MarkNoShow', ...byDesk, position: null }],
       [3, () => onRide && { type: 'ReportNoShow', ...onRide, driverId: onRide.actor.id ?? '' }],
-      [7, () => onRide && { type: 'StartRide', ...onRide }],
+      [2, () => onRide && { type: 'StartRide', ...onRide, meters: null }],
+      [5, () => byTheMeter('start')],
+      [6, () => byTheMeter('complete')],
       [
-        9,
-        () =>
-          onRide && { type: 'CompleteRide', ...onRide, fare: random.chance(0.5) ? null : random.below(3) },
+        3,
+        () => ({
+          type: 'MoveInRank',
+          ...profile,
+          zoneId: rankZone.id,
+          turn: turnAt(this.world.now() - random.below(60_000), '0'),
+          obstacle: null,
+        }),
       ],
+      [3, () => onRide && { type: 'CompleteRide', ...onRide, fare: someFare(), progress: null }],
       [1, () => ({ type: 'HailRide', reply: null, driverId, idempotencyKey })],
       [8, () => setStatus(driverId, 'available', once)],
       [2, () => setStatus(driverId, 'offline', { ...once, afterRide: random.chance(0.5) })],

@@ -20,7 +20,7 @@ import { overriding } from '../support/overriding.js';
 import { Auditor } from './auditor.js';
 import { damageOf, storeDamager } from './damaged-store.js';
 import { checkReplay, redriveAll, redriveOneAgain } from './operations.js';
-import { People, pick } from './people.js';
+import { rankZone, People, pick } from './people.js';
 import { poisoned } from './poison.js';
 import { SimulatedTime, type TimeSabotage } from './time.js';
 import { commitFaults, Worker } from './worker.js';
@@ -55,6 +55,15 @@ const settings = {
   bookingGraceSeconds: 30,
   reofferAfterSeconds: 3,
   silentDriverSeconds: 20,
+  tariffs: {
+    standard: {
+      perWaitingMinute: 90,
+      cancellationFee: 500,
+      freeCancellationSeconds: 2,
+      noShowFee: 700,
+      useMeter: true,
+    },
+  },
 };
 
 class Simulation {
@@ -100,7 +109,11 @@ class Simulation {
     const { log, partitions, topologies } = this.world;
     await log.ensureTopics(topicSpecs(catalogue, topologies, partitions));
     const value = codec.encode(
-      settingsChanged({ ...settings, redispatchSilentDrivers: this.random.chance(0.5) }),
+      settingsChanged({
+        ...settings,
+        redispatchSilentDrivers: this.random.chance(0.5),
+        zones: this.random.chance(0.5) ? [rankZone] : [],
+      }),
     );
     await log.append(
       this.slots.map(({ topology, partition }) => ({

@@ -1,6 +1,6 @@
 import { NearestIndex } from '../../geo/nearest-index.js';
 import { defaultVehicle } from '../../schemas/entities.js';
-import type { Car, Vehicle } from '../../schemas/types.generated.js';
+import type { Car, Ticket, Vehicle } from '../../schemas/types.generated.js';
 import type { Slots } from '../../state/stores/packed-map.js';
 import type { Table } from '../../streams/types.js';
 
@@ -15,12 +15,13 @@ function blankCar(): Car {
     vehicle: defaultVehicle,
     acceptanceRate: NaN,
     idleSince: NaN,
+    ticket: null,
   };
 }
 
 class CarSlots implements Slots<Car> {
   private readonly numbers: number[] = [];
-  private readonly references: (string | Vehicle | null)[] = [];
+  private readonly references: (string | Vehicle | Ticket | null)[] = [];
   private readonly borrowed = blankCar();
 
   put(entry: number, car: Car): void {
@@ -31,8 +32,9 @@ class CarSlots implements Slots<Car> {
     numbers[at + 2] = car.seenAt;
     numbers[at + 3] = car.acceptanceRate;
     numbers[at + 4] = car.idleSince;
-    references[2 * entry] = car.cell;
-    references[2 * entry + 1] = car.vehicle;
+    references[3 * entry] = car.cell;
+    references[3 * entry + 1] = car.vehicle;
+    references[3 * entry + 2] = car.ticket;
   }
 
   get(entry: number): Car {
@@ -44,7 +46,7 @@ class CarSlots implements Slots<Car> {
   }
 
   clear(entry: number): void {
-    this.references.fill(null, 2 * entry, 2 * entry + 2);
+    this.references.fill(null, 3 * entry, 3 * entry + 3);
   }
 
   private readInto(car: Writable<Car>, entry: number): Car {
@@ -55,8 +57,9 @@ class CarSlots implements Slots<Car> {
     car.seenAt = numbers[at + 2] as number;
     car.acceptanceRate = numbers[at + 3] as number;
     car.idleSince = numbers[at + 4] as number;
-    car.cell = references[2 * entry] as string;
-    car.vehicle = references[2 * entry + 1] as Vehicle;
+    car.cell = references[3 * entry] as string;
+    car.vehicle = references[3 * entry + 1] as Vehicle;
+    car.ticket = references[3 * entry + 2] as Ticket | null;
     return car;
   }
 }
@@ -64,6 +67,9 @@ class CarSlots implements Slots<Car> {
 /** Cars are kept in their nearest-neighbour index and nowhere else, since each is held by several tasks. */
 export class CarTable implements Table<Car> {
   readonly places = new NearestIndex<Car>(new CarSlots());
+  /** The drivers by their rank's zone, in no fixed order. None is empty. */
+  readonly queues = new Map<string, Set<string>>();
+  private readonly zoneByDriver = new Map<string, string>();
 
   get size(): number {
     return this.places.size;
@@ -75,13 +81,28 @@ export class CarTable implements Table<Car> {
 
   set(driverId: string, car: Car): void {
     this.places.set(driverId, car, car);
+    this.enqueue(driverId, car.ticket?.zoneId);
   }
 
   delete(driverId: string): void {
     this.places.delete(driverId);
+    this.enqueue(driverId, undefined);
   }
 
   keys(): Iterable<string> {
     return this.places.keys();
+  }
+
+  private enqueue(driverId: string, zoneId: string | undefined): void {
+    const from = this.zoneByDriver.get(driverId);
+    if (from === zoneId) return;
+    if (from !== undefined) {
+      const queue = this.queues.get(from);
+      if (queue?.delete(driverId) && queue.size === 0) this.queues.delete(from);
+      this.zoneByDriver.delete(driverId);
+    }
+    if (zoneId === undefined) return;
+    this.zoneByDriver.set(driverId, zoneId);
+    this.queues.set(zoneId, (this.queues.get(zoneId) ?? new Set<string>()).add(driverId));
   }
 }

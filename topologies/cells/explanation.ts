@@ -1,19 +1,41 @@
+import { distanceMeters } from '../../geo/distance.js';
 import type { Neighbour } from '../../geo/nearest-index.js';
 import type { MatchingRules } from '../../schemas/matching-settings.js';
 import type { Market } from '../../schemas/settings.js';
 import type { Car } from '../../schemas/types.generated.js';
 import type { Observation } from '../../streams/types.js';
 import { type CostedCandidate, costOf, type Obstacle, obstacleTo, type Seeker } from './candidates.js';
+import { Queues } from './queues.js';
 import type { CellsContext } from './stores.js';
 
-/** `costlier`: it could have served, and the chosen car was the better one. */
-export type CarOutcome = 'chosen' | 'costlier' | 'used-for-another-ride' | 'too-far' | Obstacle;
+/**
+ * `costlier`: it could have served, and the chosen car was the better one. `behind-in-queue` and `not-in-queue`:
+ * the pickup went to the head of its rank's queue. `kept-at-rank`: it was left in the queue of another rank.
+ */
+export type CarOutcome =
+  | 'chosen'
+  | 'costlier'
+  | 'used-for-another-ride'
+  | 'too-far'
+  | 'behind-in-queue'
+  | 'not-in-queue'
+  | 'kept-at-rank'
+  | Obstacle;
 
 export interface ExplainedCar extends CostedCandidate {
   readonly outcome: CarOutcome;
   /** The ride that it was used for or is held for. */
   readonly otherRideId: string | null;
   readonly positionAgeMs: number;
+}
+
+export interface ExplainedQueue {
+  /** Of the ranks that serve the pickup. */
+  readonly zoneIds: readonly string[];
+  /** Head first, without those that had an offer open. */
+  readonly cars: readonly (Pick<ExplainedCar, 'driverId' | 'outcome' | 'otherRideId' | 'positionAgeMs'> & {
+    readonly since: number;
+  })[];
 }
 
 export interface ExplainedRide {
@@ -23,6 +45,8 @@ export interface ExplainedRide {
   readonly driverId: string | null;
   /** Its candidates and the other cars near it, nearest first. */
   readonly cars: readonly ExplainedCar[];
+  /** Null unless the pickup is in a rank's zone. */
+  readonly queue: ExplainedQueue | null;
 }
 
 /**
@@ -48,31 +72,50 @@ export function explainRound(seekers: readonly Seeker[], market: Market, ctx: Ce
   const { matching } = market;
   const rideByDriver = new Map(seekers.map(({ ride, choice }) => [choice?.id, ride.rideId]));
 
-  function outcomeOf({ id, value, meters }: Neighbour<Car>, { ride, choice }: Seeker): CarOutcome {
+  const queues = new Queues(market, ctx);
+
+  function outcomeOf(
+    { id, value, meters }: Neighbour<Car>,
+    { ride, choice }: Seeker,
+    zoneIds: readonly string[],
+  ): CarOutcome {
+    const isInQueue = (car: Car): boolean => zoneIds.includes(car.ticket?.zoneId ?? '');
     if (id === choice?.id) return 'chosen';
-    if (meters > matching.maxPickupMeters) return 'too-far';
+    if (meters > matching.maxPickupMeters && !isInQueue(value)) return 'too-far';
     if (choice && ride.secondChances.includes(id) && !ride.secondChances.includes(choice.id)) return 'barred';
-    return (
-      obstacleTo(ride, id, value, market, ctx) ??
-      (rideByDriver.has(id) ? 'used-for-another-ride' : 'costlier')
-    );
+    const obstacle = obstacleTo(ride, id, value, market, ctx);
+    if (obstacle) return obstacle;
+    if (rideByDriver.has(id)) return 'used-for-another-ride';
+    if (choice && isInQueue(choice.value)) return isInQueue(value) ? 'behind-in-queue' : 'not-in-queue';
+    return value.ticket ? 'kept-at-rank' : 'costlier';
   }
 
-  function explainCar(car: Neighbour<Car>, seeker: Seeker): ExplainedCar {
-    const outcome = outcomeOf(car, seeker);
+  function explainCar(car: Neighbour<Car>, seeker: Seeker, zoneIds: readonly string[]): ExplainedCar {
+    const outcome = outcomeOf(car, seeker, zoneIds);
     const usedFor = outcome === 'chosen' ? null : (rideByDriver.get(car.id) ?? ctx.holds.get(car.id)?.rideId);
     const positionAgeMs = ctx.now - car.value.seenAt;
     return { ...costOf(car, matching, ctx.now), outcome, otherRideId: usedFor ?? null, positionAgeMs };
   }
 
+  function explainQueue(seeker: Seeker, zoneIds: readonly string[]): ExplainedQueue {
+    const cars = queues.carsIn(zoneIds).map(({ id, car }) => {
+      const meters = distanceMeters(seeker.ride.pickup, car);
+      const { outcome, otherRideId, positionAgeMs } = explainCar({ id, value: car, meters }, seeker, zoneIds);
+      return { driverId: id, since: car.ticket?.since ?? 0, outcome, otherRideId, positionAgeMs };
+    });
+    return { zoneIds, cars };
+  }
+
   const rides = seekers.map((seeker): ExplainedRide => {
     const { ride, candidates, choice } = seeker;
+    const zoneIds = queues.zonesOf(ride);
     const nearby = ctx.cars.index.places.nearest(ride.pickup, nearbyCars, 2 * matching.maxPickupMeters);
     const distinct = new Map([...nearby, ...candidates].map((car) => [car.id, car]));
     const cars = [...distinct.values()]
       .sort((a, b) => a.meters - b.meters)
-      .map((car) => explainCar(car, seeker));
-    return { rideId: ride.rideId, attempt: ride.attempt, driverId: choice?.id ?? null, cars };
+      .map((car) => explainCar(car, seeker, zoneIds));
+    const queue = zoneIds.length > 0 ? explainQueue(seeker, zoneIds) : null;
+    return { rideId: ride.rideId, attempt: ride.attempt, driverId: choice?.id ?? null, cars, queue };
   });
   return { kind: 'matching-round', at: ctx.now, marketId: market.id, policy: matching.policy, rides };
 }

@@ -36,10 +36,12 @@ export function yieldToRivals(driverId: string, car: Car, ctx: CellsContext): vo
   ctx.schedule('holdEnd', driverId, ctx.now + soonest.waitMs);
 }
 
-/** A refill keeps such a hold and drops its timer. */
-export function endOrphanedYield(driverId: string, ctx: CellsContext): void {
-  const isYield = ctx.holds.get(driverId)?.attempt === noAttempt;
-  if (isYield && ctx.deadline('holdEnd', driverId) === undefined) ctx.holds.delete(driverId);
+/** A refill keeps such a hold and drops its timer. And a queued car goes by its turn, not to the nearest rider. */
+export function endNeedlessYield(driverId: string, { ticket }: Car, ctx: CellsContext): void {
+  if (ctx.holds.get(driverId)?.attempt !== noAttempt) return;
+  if (!ticket && ctx.deadline('holdEnd', driverId) !== undefined) return;
+  ctx.holds.delete(driverId);
+  ctx.unschedule('holdEnd', driverId);
 }
 
 function hasRivalWithin({ cell }: Car, radiusMeters: number, ctx: CellsContext): boolean {

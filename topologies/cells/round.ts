@@ -1,10 +1,13 @@
+import { areaContains } from '../../geo/areas.js';
 import type { Neighbour } from '../../geo/nearest-index.js';
 import type { Market } from '../../schemas/settings.js';
 import { topics } from '../../schemas/topics.js';
 import type { Candidate, Car, Demand } from '../../schemas/types.generated.js';
+import type { Rank } from '../ranks.js';
 import { costOf, obstacleTo, type RoundSupply, type Seeker } from './candidates.js';
 import { explainRound } from './explanation.js';
 import { giveSecondChances, matchBatch, matchNearest, shortlistLength } from './policies.js';
+import { areQueuesGathering, drawFromQueues, Queues, serveFromQueues } from './queues.js';
 import type { CellsContext } from './stores.js';
 
 /** Long enough for a proposal to become an offer, and for the news of that to come back. */
@@ -17,9 +20,16 @@ const maxRunnersUp = 3;
 export function callRoundForRide(ride: Demand, ctx: CellsContext): void {
   const market = ctx.settings.index.market(ride.marketId);
   const supply = supplyOf(market, 'any', ctx);
-  if (supply.candidatesFor(ride, supply.cars, 1).length > 0) callRound(ride.marketId, ctx);
+  if (supply.candidatesFor(ride, supply.cars, 1).length > 0 || hasQueuedCar(ride, market, ctx))
+    callRound(ride.marketId, ctx);
   else if (ctx.explaining)
     ctx.observe(explainRound([{ ride, candidates: [], choice: undefined }], market, ctx));
+}
+
+function hasQueuedCar(ride: Demand, market: Market, ctx: CellsContext): boolean {
+  if (ctx.cars.index.queues.size === 0) return false;
+  const queues = new Queues(market, ctx);
+  return queues.carsIn(queues.zonesOf(ride)).some(({ id, car }) => queues.isAble(ride, id, car));
 }
 
 export function callRoundForCar(driverId: string, car: Car, ctx: CellsContext): void {
@@ -27,7 +37,18 @@ export function callRoundForCar(driverId: string, car: Car, ctx: CellsContext): 
     if (ctx.deadline('round', marketId) !== undefined) continue;
     const market = ctx.settings.index.market(marketId);
     const canServe = (ride: Demand): boolean => !obstacleTo(ride, driverId, car, market, ctx);
-    if (pickups.nearest(car, 1, market.matching.maxPickupMeters, canServe).length > 0)
+    const rank = car.ticket && ctx.settings.index.ranks.get(car.ticket.zoneId);
+    const isAwaitedAt = ({ area, reach }: Rank): boolean =>
+      pickups.nearest(
+        reach.center,
+        1,
+        reach.radiusMeters,
+        (ride) => areaContains(area, ride.pickup) && canServe(ride),
+      ).length > 0;
+    if (
+      pickups.nearest(car, 1, market.matching.maxPickupMeters, canServe).length > 0 ||
+      (rank && isAwaitedAt(rank))
+    )
       callRound(marketId, ctx);
   }
 }
@@ -43,23 +64,44 @@ export function callRound(marketId: string, ctx: CellsContext): void {
 export function runRound(marketId: string, ctx: CellsContext): void {
   const market = ctx.settings.index.market(marketId);
   const supply = supplyOf(market, 'unasked', ctx);
-  const seekers: Seeker[] = [];
+  const queues = new Queues(market, ctx);
+  const hasQueues = ctx.cars.index.queues.size > 0;
+  const isGathering = areQueuesGathering(ctx);
+  const hasHope = ({ ride, candidates }: Seeker): boolean =>
+    candidates.length + ride.secondChances.length > 0;
+  const waiting: Seeker[] = [];
   for (const ride of ctx.demand.index.pickupsByMarket.get(marketId)?.values() ?? []) {
-    const candidates = supply.candidatesFor(ride, supply.cars, shortlistLength);
-    if (candidates.length + ride.secondChances.length > 0)
-      seekers.push({ ride, candidates, choice: undefined });
+    if (isGathering && queues.zonesOf(ride).length > 0) continue;
+    const seeker = {
+      ride,
+      candidates: supply.candidatesFor(ride, supply.cars, shortlistLength),
+      choice: undefined,
+    };
+    if (hasQueues || hasHope(seeker)) waiting.push(seeker);
   }
-  seekers.sort(inTurn);
-  (market.matching.policy === 'batch' ? matchBatch : matchNearest)(seekers, supply);
-  giveSecondChances(seekers, supplyOf(market, 'any', ctx));
+  waiting.sort(inTurn);
+
+  if (hasQueues) serveFromQueues(waiting, queues);
+  const unserved = waiting.filter((seeker) => !seeker.choice && hasHope(seeker));
+  (market.matching.policy === 'batch' ? matchBatch : matchNearest)(unserved, supply);
+  if (hasQueues) drawFromQueues(waiting, queues, market, ctx);
+  const seekers = waiting.filter(hasHope);
+  giveSecondChances(seekers, supplyOf(market, 'missed', ctx));
   if (seekers.every(({ candidates }) => candidates.length === 0)) return;
   if (ctx.explaining) ctx.observe(explainRound(seekers, market, ctx));
   for (const seeker of seekers) propose(seeker, market, ctx);
   ctx.lastRoundAt.put(marketId, ctx.now);
 }
 
-/** A driver who missed a ride's offer is among `any`, and not among the `unasked`. */
-function supplyOf(market: Market, drivers: 'unasked' | 'any', ctx: CellsContext): RoundSupply {
+/** Which drivers a step of the round considers. Queued cars have steps of their own. */
+const pools = {
+  unasked: (ride, id, car) => car.ticket === null && !ride.secondChances.includes(id),
+  missed: (ride, id, car) => car.ticket === null || ride.secondChances.includes(id),
+  any: () => true,
+} satisfies Record<string, (ride: Demand, driverId: string, car: Car) => boolean>;
+
+function supplyOf(market: Market, pool: keyof typeof pools, ctx: CellsContext): RoundSupply {
+  const isInPool = pools[pool];
   const { matching } = market;
   return {
     cars: ctx.cars.index.places,
@@ -68,8 +110,7 @@ function supplyOf(market: Market, drivers: 'unasked' | 'any', ctx: CellsContext)
         ride.pickup,
         limit,
         matching.maxPickupMeters,
-        (car, id) =>
-          !obstacleTo(ride, id, car, market, ctx) && (drivers === 'any' || !ride.secondChances.includes(id)),
+        (car, id) => isInPool(ride, id, car) && !obstacleTo(ride, id, car, market, ctx),
       ),
     costOf: (car) => costOf(car, matching, ctx.now).cost,
   };

@@ -76,6 +76,8 @@ export const stores = {
   holds: volatileStore(storedRecord('Hold'), () => new HoldIndex()),
   /** By market. */
   lastRoundAt: volatileStore(storedNumber),
+  /** When supply last came, while any car here is queued. */
+  queuesHeardAt: volatileStore(storedNumber),
   /** By ride. */
   demand: residentStore(storedRecord('Demand'), () => new DemandIndex()),
   /** By ride: the requests in a surge window. */
@@ -84,4 +86,7 @@ export const stores = {
   surge: residentStore(storedRecord('SurgeState')),
 };
 
-export type CellsContext = Context<typeof stores, 'round' | 'demandDeadline' | 'holdEnd' | 'sweep' | 'slide'>;
+export type CellsContext = Context<
+  typeof stores,
+  'round' | 'demandDeadline' | 'holdEnd' | 'queuesGathered' | 'sweep' | 'slide'
+>;

@@ -1,17 +1,23 @@
 import { marketsOf } from '../../schemas/settings.js';
-import type { Supply } from '../../schemas/types.generated.js';
-import { endOrphanedYield, yieldToRivals } from './rivals.js';
+import type { Car, Supply } from '../../schemas/types.generated.js';
+import { watchForOutage } from './queues.js';
+import { endNeedlessYield, yieldToRivals } from './rivals.js';
 import { callRoundForCar } from './round.js';
 import type { CellsContext } from './stores.js';
 
 export function updateSupply({ driverId, car }: Supply, ctx: CellsContext): void {
-  if (!car) return removeCar(driverId, ctx);
+  if (car) showCar(driverId, car, ctx);
+  else removeCar(driverId, ctx);
+  if (!ctx.settings.index.ranks.isEmpty) watchForOutage(ctx);
+}
+
+function showCar(driverId: string, car: Car, ctx: CellsContext): void {
   if (!ctx.cars.get(driverId)) {
     ctx.departed.delete(driverId);
-    yieldToRivals(driverId, car, ctx);
+    if (!car.ticket) yieldToRivals(driverId, car, ctx);
     if (ctx.deadline('sweep', '') === undefined) scheduleSweep(ctx);
   }
-  endOrphanedYield(driverId, ctx);
+  endNeedlessYield(driverId, car, ctx);
   ctx.cars.put(driverId, car);
   if (ctx.demand.size > 0) callRoundForCar(driverId, car, ctx);
 }

@@ -1,5 +1,5 @@
 import { cellCenter, cellOf, parentCell, spreadMeters, surgeResolution } from '../../geo/cells.js';
-import type { SurgeRules } from '../../schemas/matching-settings.js';
+import { multiplierFor, type SurgeRules } from '../../schemas/matching-settings.js';
 import { topics } from '../../schemas/topics.js';
 import type { Demand, SurgeSample } from '../../schemas/types.generated.js';
 import type { MemoryStore } from '../../streams/types.js';
@@ -15,8 +15,9 @@ const freshSlides = 3;
  * a cell hears of its requests, so only the owner keeps its surge, whatever halo copies others hold.
  */
 export function countRequest({ rideId, marketId, pickup, waitingSince }: Demand, ctx: CellsContext): void {
-  const rules = ctx.settings.index.market(marketId).surge;
-  if (rules.maxMultiplier === 1 || waitingSince < windowStart(rules, ctx) || ctx.requests.get(rideId)) return;
+  const { surge: rules, zones } = ctx.settings.index.market(marketId);
+  const isOff = rules.maxMultiplier === 1 && zones.every(({ surge }) => (surge?.maxMultiplier ?? 1) === 1);
+  if (isOff || waitingSince < windowStart(rules, ctx) || ctx.requests.get(rideId)) return;
   const cell = cellOf(pickup);
   const surgeCell = parentCell(cell, surgeResolution);
   ctx.requests.put(rideId, { cell, seenAt: waitingSince });
@@ -44,22 +45,18 @@ export function slideWindow(cell: string, ctx: CellsContext): void {
     const supply = countCarsSince(cell, since, ctx) + countSince(ctx.departed, cell, since);
     const ratio = demand / Math.max(supply, 1);
     const smoothedRatio = demand === 0 ? 1 : smoothing * ratio + (1 - smoothing) * before.smoothedRatio;
-    const multiplier = ratio > 1 ? multiplierFor(smoothedRatio, rules) : 1;
+    const shortage = ratio > 1 ? Math.max(1, smoothedRatio) : 1;
+    const multiplier = multiplierFor(shortage, rules);
     ctx.surge.put(cell, { marketId, smoothedRatio, demand, lastRequestAt });
     // The clock outlives a cell's state, as a counter would not, and no two slides share an instant.
     const version = ctx.now;
     const expiresAt = ctx.now + freshSlides * rules.slideSeconds * 1000;
-    const reading = { cell, version, marketId, multiplier, supply, demand, expiresAt };
+    const reading = { cell, version, marketId, multiplier, supply, demand, shortage, expiresAt };
     ctx.send(topics.surgeOutputs, { type: 'SurgeEvent', id: `${cell}-${version}`, at: ctx.now, ...reading });
   }
 
   if (ctx.now - lastRequestAt >= idleWindows * rules.windowSeconds * 1000) ctx.surge.delete(cell);
   else scheduleSlide(cell, rules, ctx);
-}
-
-/** In steps of 0.1, so that a price does not flicker. */
-function multiplierFor(ratio: number, { sensitivity, maxMultiplier }: SurgeRules): number {
-  return Math.min(maxMultiplier, Math.round(10 * (1 + sensitivity * Math.max(0, ratio - 1))) / 10);
 }
 
 function countSince(

@@ -18,6 +18,7 @@ export const cells = topology('cells')
   .onTimer('round', runRound)
   .onTimer('demandDeadline', expireDemand)
   .onTimer('holdEnd', endHold)
+  .onTimer('queuesGathered', (_key, ctx) => callAllRounds(ctx))
   .onTimer('sweep', sweepSupply)
   .onTimer('slide', slideWindow)
   .refill(supplyMemoryMs)
@@ -26,5 +27,9 @@ export const cells = topology('cells')
 /** New rules may put a car within reach of a ride that waits. */
 function applySettings(message: SettingsChanged, ctx: CellsContext): void {
   changeSettings(message, ctx);
+  callAllRounds(ctx);
+}
+
+function callAllRounds(ctx: CellsContext): void {
   for (const marketId of ctx.demand.index.pickupsByMarket.keys()) callRound(marketId, ctx);
 }

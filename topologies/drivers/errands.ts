@@ -1,6 +1,14 @@
 // Commands on a ride that call here first, for what only the driver's task knows. The ride decides and answers.
 import { topics } from '../../schemas/topics.js';
-import type { AssignDriver, DriverRecord, ReportNoShow, VetDriver } from '../../schemas/types.generated.js';
+import type {
+  AssignDriver,
+  DriverRecord,
+  ReadMeter,
+  ReportNoShow,
+  VetDriver,
+} from '../../schemas/types.generated.js';
+import { startedMeter, withMeterRead } from './meter.js';
+import { progressOf } from './progress.js';
 import type { DriverContext } from './state.js';
 import { positionOf } from './transitions.js';
 
@@ -38,4 +46,19 @@ export function vetDriver({ reserve, ...command }: VetDriver, ctx: DriverContext
 
 export function forwardNoShow({ driverId, ...command }: ReportNoShow, ctx: DriverContext): void {
   ctx.send(topics.ridesInbox, { ...command, type: 'MarkNoShow', position: positionOf(driverId, ctx) });
+}
+
+/** The meter runs from the first attempt to start. The ride counts from the reading of the one that it takes. */
+export function readMeter({ driverId, step, fare, ...command }: ReadMeter, ctx: DriverContext): void {
+  const driver = ctx.drivers.get(driverId);
+  let lock = driver?.lock?.rideId === command.rideId ? withMeterRead(driverId, driver.lock, ctx) : null;
+  if (step === 'complete') {
+    const progress = lock && progressOf(driverId, lock, ctx);
+    return ctx.send(topics.ridesInbox, { ...command, type: 'CompleteRide', fare, progress });
+  }
+  if (driver && lock && !lock.odometer) {
+    lock = { ...lock, odometer: startedMeter(driverId, ctx) };
+    ctx.drivers.put(driverId, { ...driver, lock });
+  }
+  ctx.send(topics.ridesInbox, { ...command, type: 'StartRide', meters: lock?.odometer?.meters ?? null });
 }

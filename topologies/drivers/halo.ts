@@ -3,7 +3,7 @@
 import { shardsWithin } from '../../geo/cells.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import { topics } from '../../schemas/topics.js';
-import type { Car, DriverRecord, TrackedPosition } from '../../schemas/types.generated.js';
+import type { Car, DriverRecord, Ticket, TrackedPosition } from '../../schemas/types.generated.js';
 import type { DriverContext } from './state.js';
 
 type CellTrack = Pick<TrackedPosition, 'track' | 'cell'>;
@@ -24,11 +24,29 @@ function haloOf(cell: string, ctx: DriverContext): readonly number[] {
   return owners;
 }
 
+/** A queued car is also shown wherever a pickup at its rank could go, however far its waiting area is. */
+function withRank(halo: readonly number[], { zoneId }: Ticket, ctx: DriverContext): readonly number[] {
+  const { ranks } = ctx.settings.index;
+  const rank = ranks.get(zoneId);
+  const owners = rank ? ranks.ownersOf(rank, ctx.partitions) : nowhere;
+  if (owners.every((partition) => halo.includes(partition))) return halo;
+  return [...new Set([...halo, ...owners])].sort((a, b) => a - b);
+}
+
 function carOf(driver: DriverRecord | undefined, { track, cell }: CellTrack, ctx: DriverContext): Car | null {
   if (driver?.status !== 'available') return null;
   if (ctx.now - track.seenAtMs > ctx.settings.index.longestPositionTtlMs) return null;
-  const { vehicle, acceptanceRate, idleSince } = driver;
-  return { lat: track.lat, lng: track.lng, cell, seenAt: track.seenAtMs, vehicle, acceptanceRate, idleSince };
+  const { vehicle, acceptanceRate, idleSince, ticket } = driver;
+  return {
+    lat: track.lat,
+    lng: track.lng,
+    cell,
+    seenAt: track.seenAtMs,
+    vehicle,
+    acceptanceRate,
+    idleSince,
+    ticket,
+  };
 }
 
 export function sendSupply(partition: number, driverId: string, car: Car | null, ctx: DriverContext): void {
@@ -47,7 +65,8 @@ export function advertise(
   const car = carOf(driver, place, ctx);
   const haloMeters = car ? ctx.settings.index.widestPickupMeters : 0;
   const isSameHalo = before?.cell === cell && before.haloMeters === haloMeters;
-  const halo = isSameHalo ? before.halo : car ? haloOf(cell, ctx) : nowhere;
+  const around = isSameHalo ? before.halo : car ? haloOf(cell, ctx) : nowhere;
+  const halo = car?.ticket ? withRank(around, car.ticket, ctx) : around;
   if (before && before.halo !== halo) {
     for (const partition of before.halo)
       if (!halo.includes(partition)) sendSupply(partition, driverId, null, ctx);

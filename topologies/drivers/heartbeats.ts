@@ -5,6 +5,8 @@ import { topics } from '../../schemas/topics.js';
 import type { DriverRecord, Heartbeat, Track } from '../../schemas/types.generated.js';
 import { filterFix, type FixVerdict } from './gps-filter.js';
 import { advertise } from './halo.js';
+import { runMeter } from './meter.js';
+import { reviewAllTickets, reviewTicket } from './queueing.js';
 import type { DriverContext } from './state.js';
 import { advance } from './transitions.js';
 
@@ -38,6 +40,9 @@ export function trackDriver(heartbeat: Heartbeat, ctx: DriverContext): void {
   });
   if (!driver) return;
   if (driver.hasVagueFixes || verdict === 'inaccurate') noteVagueness(driver, track, verdict, ctx);
+  // Read again, since that may have changed the driver.
+  if (!ctx.settings.index.ranks.isEmpty) reviewTicket(ctx.drivers.get(driverId) ?? driver, track, ctx);
+  if (driver.lock?.odometer && track) runMeter(driver.lock.odometer, heartbeat, track, verdict, ctx);
   // The ride hears at once that the silence is over.
   if (driver.lock?.reporting?.isSilent && track?.seenAtMs === ctx.now)
     ctx.schedule('repeatClaim', driverId, ctx.now);
@@ -62,5 +67,6 @@ function noteVagueness(
 export function sweepPositions(_key: string, ctx: DriverContext): void {
   const oldestMs = ctx.now - Math.max(minTrackLifeMs, ctx.settings.index.longestPositionTtlMs);
   ctx.positions.deleteWhere(({ track }) => track.seenAtMs < oldestMs);
+  reviewAllTickets(ctx);
   if (ctx.positions.size > 0) ctx.schedule('sweep', '', ctx.now + sweepMs);
 }

@@ -7,6 +7,7 @@ import type * as Avro from '../../schemas/types.generated.js';
 import type { DriverRecord, Lock } from '../../schemas/types.generated.js';
 import { answer, type Command, refuse, scopedKey } from '../replies.js';
 import { retire } from '../retirement.js';
+import { startedMeter, withMeterRead } from './meter.js';
 import { keepOfferOrHail, heldOffer } from './offers-and-hails.js';
 import { endOfferFromDesk, failOffer, refuseAsClosed, refuseAsUnknown } from './offers.js';
 import { progressOf, reportingAfter } from './progress.js';
@@ -85,7 +86,14 @@ function accept(
   // A repeat takes no lock. The ride answers it as it answered the first, and never assigns anew.
   if (driver.status !== 'offered' || driver.offerId !== offer.id) return claim(driver, offer, command, ctx);
   ctx.unschedule('offerExpiry', offer.id);
-  const lock = { rideId: offer.rideId, attempt: offer.attempt, marketId: offer.marketId, hail: null, ...why };
+  const lock = {
+    rideId: offer.rideId,
+    attempt: offer.attempt,
+    marketId: offer.marketId,
+    hail: null,
+    odometer: null,
+    ...why,
+  };
   lockAndClaim({ ...driver, acceptanceRate: rateAfter(driver, true) }, lock, command, ctx);
 }
 
@@ -109,15 +117,21 @@ export function hailRide(command: Avro.HailRide, ctx: DriverContext): void {
   const marketId = pickup ? ctx.settings.index.marketAt(pickup).id : worldMarketId;
   const hail = { marketId, pickup, vehicleClass: driver.vehicle.class, hailedAt: ctx.now };
   const free = failOffer(driver, 'declined', byDriver(driverId, 'street-hail'), ctx);
-  lockAndClaim(free, { rideId, attempt: 0, marketId, hail, actor: null, reason: null }, command, ctx);
+  lockAndClaim(
+    { ...free, ticket: null },
+    { rideId, attempt: 0, marketId, hail, odometer: startedMeter(driverId, ctx), actor: null, reason: null },
+    command,
+    ctx,
+  );
 }
 
 /** Once the claim is confirmed, its repeats are the ride's news of its car. */
 export function repeatClaim(driverId: string, ctx: DriverContext): void {
   const driver = ctx.drivers.get(driverId);
   if (!driver?.lock) return;
-  claim(driver, driver.lock, { reply: null }, ctx);
-  if (driver.lock.confirmed) planReport(driver, driver.lock, ctx);
+  const lock = withMeterRead(driverId, driver.lock, ctx);
+  claim({ ...driver, lock }, lock, { reply: null }, ctx);
+  if (lock.confirmed) planReport(driver, lock, ctx);
   else ctx.schedule('repeatClaim', driverId, ctx.now + repeatUnconfirmedMs);
 }
 
@@ -165,7 +179,14 @@ export function releaseDriver(release: Avro.ReleaseDriver, ctx: DriverContext): 
     ctx.unschedule('repeatClaim', driver.id);
     const status = driver.offlineAfterRide ? 'offline' : 'available';
     const idleSince = wasAssigned ? ctx.now : driver.idleSince;
-    advance(driver, { status, idleSince, lock: null, offerId: null, offlineAfterRide: false }, release, ctx);
+    const ticket = release.keepsTurn ? driver.ticket : null;
+    ctx.odometers.delete(driver.id);
+    advance(
+      driver,
+      { status, idleSince, ticket, lock: null, offerId: null, offlineAfterRide: false },
+      release,
+      ctx,
+    );
   } else if (release.attempt === noAttempt && driver.earmark?.rideId === release.rideId) {
     ctx.drivers.put(driver.id, { ...driver, earmark: null });
   }

@@ -98,7 +98,9 @@ export function failOffer(
     outcome,
     reason: why.reason,
   });
-  return { ...driver, status: 'available', offerId: null };
+  // Letting an offer run out is a way to decline it. A lost connection, or the desk's ending it, is not.
+  const keepsTurn = outcome === 'expired' && (why.actor.role === 'operator' || why.reason !== 'timed-out');
+  return { ...driver, status: 'available', offerId: null, ticket: keepsTurn ? driver.ticket : null };
 }
 
 /** Ends the offer if it is still unanswered. An operator's doing does not count against the driver. */

@@ -4,20 +4,21 @@ import type { Lock, Progress, Reporting } from '../../schemas/types.generated.js
 import type { DriverContext } from './state.js';
 import { positionOf } from './transitions.js';
 
-const reportEveryMs = 30_000;
+export const reportEveryMs = 30_000;
 /** Reports fall due together, so that they share their commits. */
 const gridMs = 5000;
 /** A report that is only this late keeps its place on the grid. */
 const timerSlackMs = 1000;
 /** A timer that fires this late has waited for the task to come back. */
-const pauseMs = 10_000;
+export const pauseMs = 10_000;
 
-export function progressOf(driverId: string, { reporting }: Lock, ctx: DriverContext): Progress {
+export function progressOf(driverId: string, { reporting, odometer }: Lock, ctx: DriverContext): Progress {
   const position = positionOf(driverId, ctx);
   return {
     position,
     heardAt: Math.max(reporting?.heardAt ?? ctx.now, position?.at ?? 0),
     isAfterPause: reporting !== null && ctx.now - reporting.dueAt > pauseMs,
+    meters: odometer && odometer.samples.length > 0 ? odometer.meters : null,
   };
 }
 

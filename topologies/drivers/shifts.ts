@@ -3,7 +3,7 @@ import { isSameVehicle, suits } from '../../schemas/entities.js';
 import { topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';
 import type { DriverRecord, Refusal, Vehicle } from '../../schemas/types.generated.js';
-import { actOnce } from '../once.js';
+import { actOnce, type KeyedCommand } from '../once.js';
 import { unansweredOffer } from './offers-and-hails.js';
 import { failOffer } from './offers.js';
 import { type DriverContext, driverRecord } from './state.js';
@@ -50,7 +50,7 @@ function publishIfChanged(wanted: DriverRecord, why: DriverCause, ctx: DriverCon
   if (!hasSameCar && wanted.lock) ctx.schedule('repeatClaim', wanted.id, ctx.now);
 }
 
-function handler<C extends Avro.SetDriverStatus | Avro.SetDriverProfile>(
+export function handler<C extends KeyedCommand & { readonly driverId: string }>(
   rule: (driver: DriverRecord, command: C, ctx: DriverContext) => Refusal | null,
 ): (command: C, ctx: DriverContext) => void {
   return (command, ctx) => {

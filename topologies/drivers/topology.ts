@@ -1,10 +1,9 @@
 import { topics } from '../../schemas/topics.js';
 import { topology } from '../../streams/builder.js';
 import { forgetRetired } from '../retirement.js';
-import { changeSettings } from '../settings.js';
 import { noteConnection, noteDisconnection } from './connections.js';
 import { eraseDriver, forgetErasedRidersOffer } from './erasure.js';
-import { forwardNoShow, vetDriver } from './errands.js';
+import { forwardNoShow, readMeter, vetDriver } from './errands.js';
 import { sweepPositions, trackDriver } from './heartbeats.js';
 import {
   acceptOffer,
@@ -16,20 +15,24 @@ import {
 } from './locks.js';
 import { forgetOfferOrHail } from './offers-and-hails.js';
 import { declineOffer, endOfferFromDesk, expireOffer, openOffer } from './offers.js';
+import { reportEveryMs } from './progress.js';
+import { changeRanks, leaveRank, moveInRank } from './queueing.js';
 import { setDevice, setProfile, setStatus } from './shifts.js';
 import { stores } from './state.js';
 
-/** Keyed by driver. The sole owner of a driver's status, filtered position and single open offer. */
+/** Keyed by driver. The sole owner of a driver's status, filtered position, meter, ticket and single open offer. */
 export const drivers = topology('drivers')
   .source(topics.driversInbox)
   .stores(stores)
-  .on('SettingsChanged', changeSettings)
+  .on('SettingsChanged', changeRanks)
   .onEach('HeartbeatFrame', trackDriver)
   .on('SetDriverStatus', setStatus)
   .on('SetDriverProfile', setProfile)
   .on('SetDevice', setDevice)
   .on('VetDriver', vetDriver)
   .on('ReportNoShow', forwardNoShow)
+  .on('ReadMeter', readMeter)
+  .on('MoveInRank', moveInRank)
   .on('OpenOffer', openOffer)
   .on('AcceptOffer', acceptOffer)
   .on('DeclineOffer', declineOffer)
@@ -44,9 +47,10 @@ export const drivers = topology('drivers')
   .on('ForgetOffer', forgetErasedRidersOffer)
   .onTimer('offerExpiry', expireOffer)
   .onTimer('repeatClaim', repeatClaim)
+  .onTimer('leaveRank', leaveRank)
   .onTimer('sweep', sweepPositions)
   .onTimer('forget', forgetRetired(forgetOfferOrHail))
-  .refill((ctx) => ctx.settings.index.longestPositionTtlMs)
+  .refill((ctx) => Math.max(ctx.settings.index.longestPositionTtlMs, reportEveryMs))
   .sinks(
     topics.heartbeats,
     topics.driverEvents,

@@ -13,6 +13,7 @@ import { retire } from '../retirement.js';
 import { advertise } from './halo.js';
 import { unansweredOffer } from './offers-and-hails.js';
 import type { DriverContext } from './state.js';
+import { dueTicket, rankOf, storeDriver } from './tickets.js';
 
 export interface DriverCause {
   readonly actor: Actor;
@@ -33,7 +34,14 @@ export function publicDriver(record: DriverRecord, ctx: DriverContext): Driver {
   const freshSinceMs = ctx.now - ctx.settings.index.longestPositionTtlMs;
   const problem = problemOf({ status: record.status, position }, record.hasVagueFixes, freshSinceMs);
   const offer = unansweredOffer(record, ctx);
-  return { ...storedDriverPart(record), position, offer, rideId: record.lock?.rideId ?? null, problem };
+  return {
+    ...storedDriverPart(record),
+    position,
+    offer,
+    rideId: record.lock?.rideId ?? null,
+    problem,
+    rank: rankOf(record),
+  };
 }
 
 /** The only place where a driver's public state changes, so events and supply always follow it. */
@@ -43,10 +51,12 @@ export function advance(
   { actor, reason }: DriverCause,
   ctx: DriverContext,
 ): DriverRecord {
-  const record = { ...before, ...change, version: before.version + 1 };
+  const changed = { ...before, ...change, version: before.version + 1 };
+  const position = ctx.positions.get(changed.id);
+  const record = { ...changed, ticket: dueTicket(changed, position?.track, ctx) };
   // `before` may already hold part of this change.
   const previousStatus = ctx.drivers.get(record.id)?.status ?? 'offline';
-  ctx.drivers.put(record.id, record);
+  storeDriver(record, ctx);
   const id = `${record.id}.${record.version}`;
   ctx.send(topics.driverEvents, {
     type: 'DriverEvent',
@@ -57,7 +67,6 @@ export function advance(
     reason,
     previousStatus,
   });
-  const position = ctx.positions.get(record.id);
   if (position) advertise(record.id, record, position, position, ctx);
   return record;
 }

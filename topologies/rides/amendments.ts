@@ -1,6 +1,7 @@
 // Changing what a ride asks for, and what that means for its search or its car.
 import { distanceMeters } from '../../geo/distance.js';
 import { hasEnded, suits, system, unlabelled } from '../../schemas/entities.js';
+import { lineFor } from '../../schemas/fare.js';
 import { changedFields, namedPart, offeredPart } from '../../schemas/fields.js';
 import type { AmendRide, Refusal, Ride, RideRecord } from '../../schemas/types.generated.js';
 import {
@@ -12,6 +13,7 @@ import {
   unbarred,
 } from './attempts.js';
 import { isDue } from './bookings.js';
+import { zonesOf } from './charges.js';
 import { because, handler, invalid } from './command-handler.js';
 import { limitBrokenBy } from './own-rides.js';
 import { bookedTime, quoteRefusal } from './requests.js';
@@ -50,11 +52,20 @@ function withPrice(ride: Ride, asked: Change, command: AmendRide, ctx: RideConte
   const isPriceGiven = command.given.includes('price');
   const isSameTrip = tripOf(ride) === tripOf({ ...ride, ...asked });
   if (isSameTrip && !command.isQuoted && !(isPriceGiven && command.price === null))
-    return 'price' in asked ? { ...asked, surgeMultiplier: 1 } : asked;
+    return 'price' in asked
+      ? { ...asked, surgeMultiplier: 1, priceLines: lineFor('agreed', asked.price ?? 0) }
+      : asked;
   if (command.repricing?.rideVersion !== ride.version) return priceNeeded;
   const { marketId, pricing } = command.repricing;
   const { quoteExpiresAt, ...priced } = pricing;
-  return quoteRefusal(pricing, ctx) ?? { ...asked, ...priced, marketId };
+  return (
+    quoteRefusal(pricing, ctx) ?? {
+      ...asked,
+      ...priced,
+      marketId,
+      ...zonesOf({ ...ride, ...asked, marketId }, ctx),
+    }
+  );
 }
 
 /** An open offer is withdrawn, since its terms no longer hold. Its driver is asked again if the job is much the same. */
@@ -85,7 +96,7 @@ function amendAssigned(record: RideRecord, change: Change, why: RideCause, ctx: 
   if (isUnsuitable || isPutOff)
     return seekDriver(abandonAttempt(unbarred(record), why, ctx), change, why, ctx);
   if (pickupShiftMeters(ride, change) <= samePlaceMeters) return advance(record, change, why, ctx);
-  const watch = record.watch && { ...record.watch, nearestMeters: null, nearerAt: ctx.now };
+  const watch = record.watch && { ...record.watch, nearestMeters: null, nearerAt: ctx.now, expectedAt: null };
   return advance({ ...record, watch }, { ...change, status: 'matched', arrivedAt: null }, why, ctx);
 }
 

@@ -41,7 +41,15 @@ export function reassignRide(command: AssignDriver, ctx: RideContext): void {
   offerToChosen(command, ctx);
   if (command.standing !== 'free' || ctx.rides.get(rideId)?.search?.offer?.driverId === driverId) return;
   // The vetting earmarked the driver for an offer that is not coming.
-  const release = { reply: null, rideId, attempt: noAttempt, driverId, wasAssigned: false, ride: null };
+  const release = {
+    reply: null,
+    rideId,
+    attempt: noAttempt,
+    driverId,
+    wasAssigned: false,
+    keepsTurn: true,
+    ride: null,
+  };
   ctx.send(topics.driversInbox, { type: 'ReleaseDriver', ...release, actor: system, reason: 'not-assigned' });
 }
 

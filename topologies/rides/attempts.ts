@@ -242,6 +242,11 @@ export function abandonAttempt(record: RideRecord, why: RideCause, ctx: RideCont
   return stopSearching(record, ctx);
 }
 
+/** A car that never got its rider keeps its turn at the rank, unless that was its own doing. */
+export function isOwedItsTurn({ startedAt }: Ride, reason?: string | null): boolean {
+  return startedAt === null && reason !== 'driver-cancelled' && reason !== 'driver-silent';
+}
+
 /** Frees whichever driver this attempt holds, by assignment or by an offer. */
 export function releaseDriver(
   record: RideRecord,
@@ -258,6 +263,7 @@ export function releaseDriver(
     attempt,
     driverId,
     wasAssigned: ride.driverId !== null,
+    keepsTurn: isOwedItsTurn(ride, why.reason),
     ride: null,
     actor: why.actor,
     reason: why.reason ?? null,

@@ -2,7 +2,8 @@
 import { idempotencyMs, hasEnded, system } from '../../schemas/entities.js';
 import { topics } from '../../schemas/topics.js';
 import type { DriverClaimed, RideHailed, RideRecord } from '../../schemas/types.generated.js';
-import { isAwaiting, stopSearching } from './attempts.js';
+import { isAwaiting, isOwedItsTurn, stopSearching } from './attempts.js';
+import { zonesOf } from './charges.js';
 import type { RideContext } from './state.js';
 import { advance, listUnder, newRide, personKey } from './transitions.js';
 import { watchAfter, watchCar } from './watching.js';
@@ -40,10 +41,15 @@ export function createHailedRide(hail: RideHailed, ctx: RideContext): void {
   const known = ctx.rides.get(rideId);
   if (known || ctx.now - hail.hailedAt > maxHailAgeMs) return answerClaim(claim, known, ctx);
   const { currency } = ctx.settings.index.market(marketId);
-  const record = newRide({ id: rideId, marketId, pickup, vehicleClass, currency }, ctx);
+  const zones = zonesOf({ marketId, pickup, dropoff: null }, ctx);
+  // The meter started as the driver was locked.
+  const record = {
+    ...newRide({ id: rideId, marketId, pickup, vehicleClass, currency, ...zones }, ctx),
+    meteredFrom: 0,
+  };
   const started = advance(
     listUnder(record, personKey('driver', driverId), ctx),
-    { status: 'in_progress', driverId, vehicle, matchedAt: ctx.now, startedAt: ctx.now },
+    { status: 'in_progress', driverId, vehicle, matchedAt: ctx.now, startedAt: ctx.now, waitingSeconds: 0 },
     { cause: 'hailed', actor: { role: 'driver', id: driverId } },
     ctx,
   );
@@ -64,6 +70,7 @@ function answerClaim(claim: Claim, record: RideRecord | undefined, ctx: RideCont
     type: 'ReleaseDriver',
     ...about,
     wasAssigned: lastSeen !== undefined,
+    keepsTurn: !lastSeen || (own !== undefined && isOwedItsTurn(own)),
     ride: reply && (lastSeen ?? null),
     actor: system,
     reason: 'ride-gone',

@@ -5,6 +5,14 @@ import { isoTime } from '../../schemas/presentation.js';
 import type * as Avro from '../../schemas/types.generated.js';
 import { retire } from '../retirement.js';
 import { abandonAttempt, endRide, seekDriver } from './attempts.js';
+import {
+  cancellationCharge,
+  completionCharge,
+  correctedCharge,
+  drivenMetersOf,
+  noShowCharge,
+  waitingSecondsOf,
+} from './charges.js';
 import { because, handler, invalid, notFrom } from './command-handler.js';
 import { type RideContext, save } from './state.js';
 import { advance, listUnder, newRide, personKey } from './transitions.js';
@@ -29,7 +37,12 @@ export const startRide = handler<Avro.StartRide>((record, command, ctx) => {
   const { ride } = record;
   if (isRepeat(ride.startedAt, ride, command)) return record;
   if (ride.status !== 'matched' && ride.status !== 'arrived') return notFrom(ride, 'matched or arrived');
-  return advance(record, { status: 'in_progress', startedAt: ctx.now }, because('started', command), ctx);
+  const change = {
+    status: 'in_progress',
+    startedAt: ctx.now,
+    waitingSeconds: waitingSecondsOf(ride, ctx),
+  } as const;
+  return advance({ ...record, meteredFrom: command.meters }, change, because('started', command), ctx);
 });
 
 /** What the settings require of a driver's no-show, and this one lacks. */
@@ -54,7 +67,7 @@ export const markNoShow = handler<Avro.MarkNoShow>((record, command, ctx) => {
     return invalid(`The rider is not due before pickupAt, ${isoTime(ride.pickupAt)}.`);
   const lack = command.actor.role === 'driver' ? lackOfNoShow(ride, command, ctx) : null;
   return lack === null
-    ? endRide(record, { status: 'no_show' }, because('no-show', command), ctx)
+    ? endRide(record, { status: 'no_show', ...noShowCharge(ride, ctx) }, because('no-show', command), ctx)
     : invalid(lack);
 });
 
@@ -69,7 +82,7 @@ export const completeRide = handler<Avro.CompleteRide>((record, command, ctx) =>
   if (ride.status !== 'in_progress') return notFrom(ride, 'in_progress');
   return endRide(
     record,
-    { status: 'completed', fare: command.fare ?? ride.price },
+    { status: 'completed', ...completionCharge(record, command, ctx) },
     because('completed', command),
     ctx,
   );
@@ -83,8 +96,16 @@ export const cancelRide = handler<Avro.CancelRide>(
     if (hasEnded(record.ride)) return invalid(`The ride has already ended as ${status}.`);
     if (status === 'in_progress' && role !== 'operator')
       return invalid('Only an operator can cancel a ride in progress.');
-    if (role !== 'driver')
-      return endRide(record, { status: 'cancelled', cancelledBy: role }, because('cancelled', command), ctx);
+    if (role !== 'driver') {
+      const owed =
+        role === 'rider' ? cancellationCharge(record, ctx) : { drivenMeters: drivenMetersOf(record, null) };
+      return endRide(
+        record,
+        { status: 'cancelled', cancelledBy: role, ...owed },
+        because('cancelled', command),
+        ctx,
+      );
+    }
     const why = because('driver-cancelled', command);
     return seekDriver(abandonAttempt(record, why, ctx), {}, why, ctx);
   },
@@ -94,7 +115,7 @@ export const cancelRide = handler<Avro.CancelRide>(
 const changeFare = handler<Avro.CorrectFare>((record, command, ctx) => {
   if (!hasEnded(record.ride)) return notFrom(record.ride, 'ended');
   if (command.fare === record.ride.fare) return record;
-  return advance(record, { fare: command.fare }, because('fare-corrected', command), ctx);
+  return advance(record, correctedCharge(record.ride, command.fare), because('fare-corrected', command), ctx);
 });
 
 /** A task forgets a ride a day after its end. For a later correction it takes the ride back, for another day. */

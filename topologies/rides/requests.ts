@@ -5,6 +5,7 @@ import { keyReused } from '../once.js';
 import { answer, scopedKey } from '../replies.js';
 import { giveUp, seekDriver } from './attempts.js';
 import { graceEndsAt, isDue, scheduleBooking } from './bookings.js';
+import { zonesOf } from './charges.js';
 import { limitBrokenBy } from './own-rides.js';
 import type { RideContext } from './state.js';
 import { listUnder, newRide, personKey, publishAlerts } from './transitions.js';
@@ -36,6 +37,7 @@ export function requestRide(request: RequestRide, ctx: RideContext): void {
     ...priced,
     pickupAt: bookedTime(request.pickupAt, ctx),
     marketId,
+    ...zonesOf(request, ctx),
   };
   const record = { ...newRide({ id, riderId, ...terms }, ctx), requestKey, isOwn: actor.role === 'rider' };
   const refusal = quoteRefusal(pricing, ctx) ?? (record.isOwn ? limitBrokenBy(record.ride, ctx) : null);

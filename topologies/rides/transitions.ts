@@ -25,6 +25,7 @@ export function newRide(given: Essentials & Partial<Ride>, ctx: RideContext): Ri
     requestKey: null,
     isOwn: false,
     watch: null,
+    meteredFrom: null,
     ...lists,
   };
 }

@@ -2,6 +2,7 @@
 import { distanceMeters } from '../../geo/distance.js';
 import { isSameVehicle, system } from '../../schemas/entities.js';
 import { changedFields } from '../../schemas/fields.js';
+import { pickupSeconds } from '../../schemas/matching-settings.js';
 import type { CarWatch, DriverClaimed, Progress, RideRecord } from '../../schemas/types.generated.js';
 import { alertsOf } from './alerts.js';
 import { abandonAttempt, seekDriver } from './attempts.js';
@@ -13,17 +14,25 @@ const minGainMeters = 25;
 
 export function watchAfter(
   { ride, watch }: RideRecord,
-  { position, heardAt }: Progress,
+  { position, heardAt, meters }: Progress,
   ctx: RideContext,
 ): CarWatch {
   const silentSince =
     ctx.now - heardAt >= ctx.settings.index.notableSilenceMs(ride.marketId) ? heardAt : null;
-  const { nearestMeters = null, nearerAt = ctx.now } = watch ?? {};
+  const { nearestMeters = null, nearerAt = ctx.now, expectedAt = null } = watch ?? {};
+  const watched = { nearestMeters, nearerAt, expectedAt, silentSince, meters };
   const isOnItsWay = ride.arrivedAt === null && ride.startedAt === null;
-  const meters = isOnItsWay && position && ride.pickup ? distanceMeters(position, ride.pickup) : Infinity;
-  if (meters < (nearestMeters ?? Infinity) - minGainMeters)
-    return { nearestMeters: meters, nearerAt: ctx.now, silentSince };
-  return { nearestMeters, nearerAt, silentSince };
+  const awayMeters = isOnItsWay && position && ride.pickup ? distanceMeters(position, ride.pickup) : Infinity;
+  if (awayMeters >= (nearestMeters ?? Infinity) - minGainMeters) return watched;
+  const etaMs = Math.round(
+    1000 * pickupSeconds(awayMeters, ctx.settings.index.market(ride.marketId).matching),
+  );
+  return {
+    ...watched,
+    nearestMeters: awayMeters,
+    nearerAt: ctx.now,
+    expectedAt: expectedAt ?? ctx.now + etaMs,
+  };
 }
 
 /** For a report from the driver who holds the ride. */

@@ -1,5 +1,5 @@
 import type { DriverStatus, Point, Ride, RideStatus } from '../../client/index.js';
-import { majorUnits } from '../money.js';
+import { money } from '../../../schemas/money.js';
 
 export const rideStatusNames: Readonly<Record<RideStatus, string>> = {
   scheduled: 'Booked',
@@ -53,13 +53,9 @@ export function distanceText(meters: number): string {
   return meters < 995 ? `${Math.round(meters / 10) * 10} m` : `${(meters / 1000).toFixed(1)} km`;
 }
 
-export function moneyText(minor: number, currency: string): string {
-  return `${majorUnits(minor, currency)} ${currency}`;
-}
-
 export function amountText({ fare, price, currency }: Ride): string {
   const amount = fare ?? price;
-  return amount === null ? 'Meter' : moneyText(amount, currency);
+  return amount === null ? 'Meter' : money(amount, currency);
 }
 
 /** A street hail has no rider, and neither has the ride of one who was erased. Only the hail never searched. */

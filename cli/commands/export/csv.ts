@@ -1,6 +1,6 @@
 import { type Stringifier, stringify } from 'csv-stringify';
 import type { Ride } from '../../../api/client/index.js';
-import { majorUnits } from '../../../api/console/money.js';
+import { majorUnits } from '../../../schemas/money.js';
 
 type Cell = string | number | null | undefined;
 
@@ -23,7 +23,7 @@ function asJson(value: object | null | undefined): Cell {
 }
 
 const major = (minor: number | null, { currency }: Ride): Cell =>
-  minor === null ? null : majorUnits(minor, currency);
+  typeof minor !== 'number' ? null : majorUnits(minor, currency);
 
 /** New columns go at the end: people's formulas count on the order. */
 const columns: Record<string, (ride: Ride) => Cell> = {
@@ -63,6 +63,14 @@ const columns: Record<string, (ride: Ride) => Cell> = {
   vehicle: (ride) => asJson(ride.vehicle),
   reservedDriverId: (ride) => asText(ride.reservedDriverId),
   alerts: (ride) => asJson(ride.alerts),
+  pickupZones: (ride) => asJson(ride.pickupZones),
+  dropoffZones: (ride) => asJson(ride.dropoffZones),
+  drivenMeters: (ride) => ride.drivenMeters,
+  waitingSeconds: (ride) => ride.waitingSeconds,
+  meteredFare: (ride) => major(ride.meteredFare, ride),
+  meteredFareMinor: (ride) => ride.meteredFare,
+  priceLines: (ride) => asJson(ride.priceLines),
+  fareLines: (ride) => asJson(ride.fareLines),
 };
 
 export function rowOf(ride: Ride): Cell[] {

@@ -2,16 +2,17 @@ import { randomBytes } from 'node:crypto';
 import { hasEnded, type Ride } from '../../../api/client/index.js';
 import type { City } from '../../../replay/simulator/demand/cities.js';
 import { printText } from '../../output.js';
-import { money } from './report-text.js';
+import { moneyWithSymbol } from '../../../schemas/money.js';
 
 const linesBetweenReminders = 50;
 
 function detailOf(ride: Ride): string {
   const { status, driverId, price, fare, currency, surgeMultiplier } = ride;
   const surge = surgeMultiplier > 1 ? `, surge ${surgeMultiplier}x` : '';
-  if (status === 'searching') return price === null ? 'on the meter' : money(price, currency) + surge;
+  if (status === 'searching')
+    return price === null ? 'on the meter' : moneyWithSymbol(price, currency) + surge;
   if (status === 'completed')
-    return `${driverId}${fare === null ? '' : `, ${money(fare, currency)}${surge}`}`;
+    return `${driverId}${fare === null ? '' : `, ${moneyWithSymbol(fare, currency)}${surge}`}`;
   if (status === 'scheduled') return `for ${ride.pickupAt}`;
   return status === 'cancelled' ? `by the ${ride.cancelledBy}` : (driverId ?? '');
 }

@@ -7,6 +7,7 @@ import { generatedScenario } from '../../../replay/simulator/demand/generated.js
 import { driveServer } from '../../../replay/simulator/live/drive-server.js';
 import type { Behaviour, Scenario } from '../../../replay/simulator/world/scenario.js';
 import { InputError } from '../../../schemas/input-error.js';
+import { completedSettings } from '../../../schemas/stored-settings.js';
 import type { ConfigFlags } from '../../config/flags.js';
 import { loadConfig } from '../../config/load.js';
 import type { Config } from '../../config/schema.js';
@@ -76,7 +77,7 @@ async function runFleet(
   const tokens = { operator: await sign('operator', 'desk'), rider: await sign('rider', 'you') };
   const desk = new OperatorClient({ url, token: tokens.operator });
   try {
-    const city = cityFor(await desk.getSettings());
+    const city = cityFor(completedSettings(await desk.getSettings()));
     const narrator = new Narrator(url, tokens, city);
     desk.on('ride', (ride) => signal.aborted || narrator.tell(ride));
     desk.watch(wholeWorld);

@@ -1,6 +1,7 @@
 import type { SimulationReport } from '../../../replay/simulator/report.js';
 import { describeSkipped, type RowCounts } from '../../../replay/simulator/trips/trip.js';
 import { counted } from '../../../replay/text.js';
+import { moneyWithSymbol } from '../../../schemas/money.js';
 
 export interface FullReport extends SimulationReport, Pick<RowCounts, 'rows' | 'skipped'> {
   /** Only against a live server: calls that failed for good, by problem code. */
@@ -10,16 +11,11 @@ export interface FullReport extends SimulationReport, Pick<RowCounts, 'rows' | '
 
 const count = (value: number): string => value.toLocaleString('en-US');
 
-export function money(minorUnits: number, currency: string): string {
-  const format = new Intl.NumberFormat('en-US', { style: 'currency', currency });
-  return format.format(minorUnits / 10 ** (format.resolvedOptions().maximumFractionDigits ?? 2));
-}
-
 export function reportText(report: FullReport, hasFile: boolean): string {
   const { requested, meanWaitSeconds, p90WaitSeconds, errors, errorsByCode = {} } = report;
   const share = (value: number): string =>
     `${count(value)} (${((100 * value) / (requested || 1)).toFixed(1)}%)`;
-  const fares = Object.entries(report.fares).map(([currency, total]) => money(total, currency));
+  const fares = Object.entries(report.fares).map(([currency, total]) => moneyWithSymbol(total, currency));
   const codes = Object.entries(errorsByCode).map(([code, times]) => `${times} ${code}`);
   const lines: [label: string, text: string | false][] = [
     ['Rows', hasFile && count(report.rows)],

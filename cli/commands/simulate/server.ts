@@ -4,6 +4,7 @@ import { hasCode, OperatorClient } from '../../../api/client/index.js';
 import type { LiveOptions } from '../../../replay/simulator/live/sdk-apps.js';
 import { InputError } from '../../../schemas/input-error.js';
 import type { Settings } from '../../../schemas/settings.js';
+import { completedSettings } from '../../../schemas/stored-settings.js';
 import type { SimulateFlags } from './flags.js';
 
 const tokenSeconds = 7 * 86_400;
@@ -33,7 +34,7 @@ export async function reachServer(
   const token = await sign('operator', 'simulator');
   let settings: Settings;
   try {
-    settings = await new OperatorClient({ url, token, retryForMs: 3000 }).getSettings();
+    settings = completedSettings(await new OperatorClient({ url, token, retryForMs: 3000 }).getSettings());
   } catch (error) {
     if (error instanceof TypeError) throw new InputError(`--${error.message}`);
     if (hasCode(error, 'unauthenticated'))

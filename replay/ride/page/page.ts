@@ -1,4 +1,5 @@
-import { counted, duration, money, placeText, timeOfDay } from '../../text.js';
+import { money } from '../../../schemas/money.js';
+import { counted, duration, placeText, timeOfDay } from '../../text.js';
 import { abridged } from '../abridge.js';
 import type { RideStory, StoryEntry } from '../story.js';
 import { chooserLabels } from '../wording.js';

@@ -2,6 +2,7 @@ import { distance, timeOfDay } from '../../text.js';
 import type { Round, WeighedCar } from '../story.js';
 import {
   outcomeLabel,
+  queueTitle,
   reasonDetail,
   recomputedText,
   roundText,
@@ -25,6 +26,18 @@ function carRow(car: WeighedCar, round: Round, longestSeconds: number): Markup {
 <td><i class="dot ${tone}"></i>${outcomeLabel(car, round)} <small>${reasonDetail(car, round)}</small></td></tr>`;
 }
 
+function queueTable(round: Round): Markup | null {
+  const { queue } = round;
+  if (!queue || queue.cars.length === 0) return null;
+  const rows = queue.cars.map((car) => {
+    const tone = toneOf[shownOutcome(car, round)];
+    return markup`<tr class="is-${tone}"><td class="n">${car.place}</td><th scope="row">${car.driverId}</th><td>${timeOfDay(car.since)}</td>
+<td><i class="dot ${tone}"></i>${outcomeLabel(car, round)} <small>${reasonDetail(car, round)}</small></td></tr>`;
+  });
+  return markup`<p><b>${queueTitle(queue)}</b></p><div class="scroll"><table><thead><tr><th class="n">Place</th><th>Car</th><th>Since</th>
+<th>Outcome</th></tr></thead><tbody>${rows}</tbody></table></div>`;
+}
+
 export function roundSection(round: Round, isOpen: boolean): Markup {
   const { number, at, attempt, source, pickup, cars } = round;
   const chosenIndex = cars.findIndex(({ outcome }) => outcome === 'chosen');
@@ -36,5 +49,5 @@ export function roundSection(round: Round, isOpen: boolean): Markup {
   return markup`<details class="card round"${isOpen && markup` open`}><summary><time>${timeOfDay(at)}</time><span>${roundText(round)}</span></summary>
 <p class="muted" id="round-${number}">Attempt ${attempt}, at <code>${source}</code>. ${settingsText(round)}</p>${recomputed && markup`<p><b>${recomputed}</b></p>`}
 <div class="beside">${mapOf({ label: `The cars near the pickup in round ${number}`, width: 340, height: 340, pickup, fit, round })}
-<div class="scroll">${cars.length > 0 ? table : markup`<p class="muted">No car was near.</p>`}</div></div></details>`;
+<div class="scroll">${cars.length > 0 ? table : markup`<p class="muted">No car was near.</p>`}</div></div>${queueTable(round)}</details>`;
 }

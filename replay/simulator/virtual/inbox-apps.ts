@@ -1,8 +1,9 @@
-import { fareFor } from '../../../api/quotes/fare.js';
+import { occasionOf, paysSurge, surgeFor } from '../../../api/quotes/pricing.js';
 import { straightLineRoute } from '../../../api/quotes/routing/router.js';
 import { findMarket } from '../../../geo/areas.js';
 import { surgeCellOf } from '../../../geo/cells.js';
 import { unlabelled } from '../../../schemas/entities.js';
+import { priceOf } from '../../../schemas/fare.js';
 import { requestedPart, rideDefaults } from '../../../schemas/fields.js';
 import { partitionOfKey } from '../../../schemas/partitioning.js';
 import { type Market, marketsOf, type Settings } from '../../../schemas/settings.js';
@@ -13,7 +14,7 @@ import type { Apps, DriverStep } from '../world/apps.js';
 import type { PlannedRequest, Shift } from '../world/scenario.js';
 import type { Stage } from './stage.js';
 
-const stepTypes = { arrive: 'MarkArrived', start: 'StartRide', cancel: 'CancelRide' } as const;
+const stepTypes = { arrive: 'MarkArrived', cancel: 'CancelRide' } as const;
 const plainly = { reason: null, key: null, ifVersion: null };
 const maxFrameItems = 500;
 
@@ -37,7 +38,7 @@ export class InboxApps implements Apps {
   }
 
   seeSurge(event: Avro.SurgeEvent): void {
-    if (event.multiplier > 1) this.surges.set(event.cell, event);
+    if ((event.shortage ?? event.multiplier) > 1) this.surges.set(event.cell, event);
     else this.surges.delete(event.cell);
   }
 
@@ -79,11 +80,8 @@ export class InboxApps implements Apps {
 
   step(driverId: string, rideId: string, step: DriverStep): void {
     const about = { reply: null, actor: { role: 'driver', id: driverId }, rideId, ...plainly } as const;
-    this.toRides(
-      step === 'complete'
-        ? { type: 'CompleteRide', ...about, fare: null }
-        : { type: stepTypes[step], ...about },
-    );
+    if (step === 'arrive' || step === 'cancel') this.toRides({ type: stepTypes[step], ...about });
+    else this.toDrivers({ type: 'ReadMeter', ...about, driverId, step, fare: null });
   }
 
   request(request: PlannedRequest): void {
@@ -125,13 +123,14 @@ export class InboxApps implements Apps {
     { pickup, dropoff, vehicleClass = null, pickupAtMs }: PlannedRequest,
     market: Market,
   ): Avro.Pricing {
-    const isBooking = (pickupAtMs ?? -Infinity) > this.now();
-    const surge = isBooking ? undefined : this.surges.get(surgeCellOf(pickup));
-    const isFresh = surge !== undefined && surge.expiresAt >= this.now();
-    const surgeMultiplier = isFresh ? Math.min(surge.multiplier, market.surge.maxMultiplier) : 1;
-    const price =
-      dropoff && fareFor(market, vehicleClass, straightLineRoute(pickup, dropoff), surgeMultiplier).price;
-    return { price, currency: market.currency, surgeMultiplier, quoteExpiresAt: null };
+    const nowMs = this.now();
+    const occasion = occasionOf({ pickup, dropoff, vehicleClass, pickupAt: pickupAtMs }, market, nowMs);
+    const reading = paysSurge(occasion, market, nowMs) ? this.surges.get(surgeCellOf(pickup)) : undefined;
+    const surge = reading && reading.expiresAt >= nowMs ? surgeFor(reading, occasion, market) : 1;
+    const { price, priceLines, surgeMultiplier } = dropoff
+      ? priceOf(market, { ...occasion, ...straightLineRoute(pickup, dropoff), stops: 0 }, surge)
+      : { price: null, priceLines: [], surgeMultiplier: surge };
+    return { price, priceLines, currency: market.currency, surgeMultiplier, quoteExpiresAt: null };
   }
 
   private setStatus(driverId: string, status: 'available' | 'offline', vehicle: Avro.Vehicle | null): void {

@@ -1,6 +1,7 @@
 import { Codec } from '../../../schemas/codec.js';
 import { MemoryRegistry } from '../../../schemas/registry/local.js';
 import type { Settings } from '../../../schemas/settings.js';
+import { storedSettingsText } from '../../../schemas/stored-settings.js';
 import { catalogue, topics } from '../../../schemas/topics.js';
 import type { SettingsChanged } from '../../../schemas/types.generated.js';
 import { topicSpecs } from '../../../streams/layout.js';
@@ -38,7 +39,7 @@ export async function openScratchStage(
   const tasks = all.flatMap(({ name, inbox }) =>
     Array.from({ length: partitions }, (_, partition) => ({ name, inbox: inbox.name, partition })),
   );
-  const settingsJson = JSON.stringify(settings);
+  const settingsJson = storedSettingsText(settings);
   const change: SettingsChanged = {
     type: 'SettingsChanged',
     version: 1,

@@ -26,6 +26,7 @@ interface DriverEntry {
 export class MemoryDrivers {
   private readonly entries = new Map<string, DriverEntry>();
   private readonly index = new NearestIndex<DriverEntry>();
+  private readonly inQueues = new Set<DriverEntry>();
   /** Indexed at the next search, so that a heartbeat which nobody asks about costs one look-up. */
   private moved: DriverEntry[] = [];
   /** Cars are mostly alike, so they share what describes them. */
@@ -71,6 +72,10 @@ export class MemoryDrivers {
     return page;
   }
 
+  queued(): Driver[] {
+    return [...this.inQueues].flatMap((entry) => driverOf(entry) ?? []);
+  }
+
   near({ near, radiusMeters, seenSinceMs, limit, where }: NearbyQuery): Driver[] {
     for (const entry of this.moved) {
       if (entry.position) this.index.set(entry.id, entry.position, entry);
@@ -93,6 +98,8 @@ export class MemoryDrivers {
     entry.at = revision.at;
     entry.version = revision.version;
     entry.state = state;
+    if (state?.rank) this.inQueues.add(entry);
+    else this.inQueues.delete(entry);
   }
 
   private entry(id: string): DriverEntry {

@@ -52,6 +52,10 @@ export class MemoryLiveView implements LiveView {
     return this.fleet.page(afterId, limit);
   }
 
+  async queuedDrivers(): Promise<Driver[]> {
+    return this.fleet.queued();
+  }
+
   async ride(id: string): Promise<Ride | null> {
     return this.rides.get(id);
   }

@@ -33,6 +33,7 @@ interface NearbyDriver {
  * positions:<shard>   hash    driver -> rank, [lat, lng, at, heading if known]
  * cell:<cell>         zset    the drivers seen in a resolution-7 cell in the last hour, by time
  * cells               zset    those cells, by time
+ * queued              set     the drivers whose state has a rank
  *
  * A cell only suggests drivers and their position decides, so a move needs no removal.
  * An erased driver leaves stamps with nothing after them.
@@ -48,6 +49,7 @@ export class RedisDrivers {
 
   async apply(events: readonly LiveEvent[]): Promise<void> {
     const states = new Map<string, string>();
+    const queuedStates = new Set<string>();
     const moves = new Map<string, RankedPosition>();
     const move = (id: string, rank: number, position: DriverPosition | null): void => {
       if (rank >= (moves.get(id)?.rank ?? rank)) moves.set(id, { rank, position });
@@ -58,8 +60,10 @@ export class RedisDrivers {
         if (position) move(event.driverId, positionRank(position.at, positionSources.heartbeat), position);
       } else if (event.type === 'DriverEvent') {
         const { id, version, position } = event.driver;
-        const state = JSON.stringify({ ...event.driver, position: null });
-        this.states.keepNewest(states, id, revisionStamp({ at: event.at, version }) + state);
+        const state =
+          revisionStamp({ at: event.at, version }) + JSON.stringify({ ...event.driver, position: null });
+        this.states.keepNewest(states, id, state);
+        if (event.driver.rank) queuedStates.add(state);
         if (position) move(id, positionRank(position.at, positionSources.statusChange), position);
       } else if (event.type === 'Erasure' && event.role === 'driver') {
         this.states.keepNewest(
@@ -70,7 +74,7 @@ export class RedisDrivers {
         move(event.id, positionRank(event.erasedAt, positionSources.erasure), null);
       }
     }
-    await Promise.all([this.states.put(states), this.putMoves(moves)]);
+    await Promise.all([this.putStates(states, queuedStates), this.putMoves(moves)]);
   }
 
   async get(id: string): Promise<Driver | null> {
@@ -84,6 +88,10 @@ export class RedisDrivers {
       if (page.push(...(await this.known(slice))) >= limit) break;
     }
     return page.slice(0, limit);
+  }
+
+  async queued(): Promise<Driver[]> {
+    return (await this.known(await this.client.smembers('queued'))).filter(({ rank }) => rank);
   }
 
   /** Widens the circle until enough drivers pass, and reads the state only of those whose turn has come. */
@@ -135,6 +143,19 @@ export class RedisDrivers {
     if (meters <= maxWalkMeters) return surgeCellsWithin(point, meters);
     const occupied = await this.client.zrangebyscore('cells', seenSinceMs, '+inf');
     return occupied.filter((cell) => distanceMeters(point, cellCenter(cell)) <= meters + cellReachMeters);
+  }
+
+  private async putStates(
+    states: ReadonlyMap<string, string>,
+    queuedStates: ReadonlySet<string>,
+  ): Promise<void> {
+    const stale = await this.states.put(states);
+    const [joined, left]: [string[], string[]] = [[], []];
+    for (const [id, state] of states) if (!stale.has(id)) (queuedStates.has(state) ? joined : left).push(id);
+    await Promise.all([
+      ...inSlices(joined, maxScriptPairs).map((ids) => this.client.sadd('queued', ids)),
+      ...inSlices(left, maxScriptPairs).map((ids) => this.client.srem('queued', ids)),
+    ]);
   }
 
   private async putMoves(moves: ReadonlyMap<string, RankedPosition>): Promise<void> {

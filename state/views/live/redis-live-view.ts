@@ -56,6 +56,7 @@ export function openRedisLiveView({
     driver: (id) => connection.use(() => drivers.get(id)),
     driversNear: (query) => connection.use(() => drivers.near(query)),
     drivers: (afterId, limit) => connection.use(() => drivers.page(afterId, limit)),
+    queuedDrivers: () => connection.use(() => drivers.queued()),
     ride: (id) => connection.use(() => rides.get(id)),
     ridesOf: (person) => connection.use(() => rides.of(person)),
     openRides: (limit, alertedOnly = false) => connection.use(() => rides.unfinished(limit, alertedOnly)),

@@ -1,6 +1,6 @@
 import { distanceMeters } from '../../../../geo/distance.js';
 import type { Driver, Ride } from '../../../client/index.js';
-import { majorUnits } from '../../money.js';
+import { majorUnits } from '../../../../schemas/money.js';
 import { button, fill, h, onSubmit } from '../dom.js';
 import { distanceText } from '../format.js';
 import { notify, report } from '../notices.js';

@@ -1,6 +1,6 @@
 // What the desk can do to a ride, and when.
 import type { OperatorClient, Ride, RideStatus } from '../../../client/index.js';
-import { minorUnits } from '../../money.js';
+import { minorUnits } from '../../../../schemas/money.js';
 import { carStatusNames } from '../format.js';
 
 export interface Answers {

@@ -1,6 +1,7 @@
 import { type Estimate, hasCode, newIdempotencyKey, type RideRequest } from '../../../client/index.js';
 import { fill, h, messageOf, onSubmit } from '../dom.js';
-import { dateText, distanceText, durationText, moneyText, parsePoint, pointText } from '../format.js';
+import { money } from '../../../../schemas/money.js';
+import { dateText, distanceText, durationText, parsePoint, pointText } from '../format.js';
 import type { PointerTarget } from '../map/pointing.js';
 import { notify } from '../notices.js';
 import { coalesced } from '../timing.js';
@@ -8,12 +9,12 @@ import { BookingFields, type End } from './booking-fields.js';
 import { type Host, type Panel, panelHeading, problemLine } from './parts.js';
 
 function summaryOf(estimate: Estimate, { pickupAt }: RideRequest): [string, string] {
-  const { price, basePrice, currency, surgeMultiplier, etaSeconds, tripMeters, tripSeconds } = estimate;
+  const { price, currency, surgeMultiplier, etaSeconds, tripMeters, tripSeconds } = estimate;
   const trip = `${distanceText(tripMeters)}, ${durationText(tripSeconds)}.`;
-  if (pickupAt) return [`About ${moneyText(basePrice, currency)}`, `${trip} For ${dateText(pickupAt)}.`];
   const surge = surgeMultiplier > 1 ? `, at ${surgeMultiplier}× surge` : '';
+  if (pickupAt) return [money(price, currency) + surge, `${trip} For ${dateText(pickupAt)}.`];
   const car = etaSeconds === null ? 'No free car is near.' : `A car is ${durationText(etaSeconds)} away.`;
-  return [moneyText(price, currency) + surge, `${trip} ${car}`];
+  return [money(price, currency) + surge, `${trip} ${car}`];
 }
 
 export class BookingPanel implements Panel {
@@ -105,10 +106,9 @@ export class BookingPanel implements Panel {
         vehicleClass: vehicleClass ?? undefined,
         seats,
         features,
+        pickupAt: pickupAt ?? undefined,
       });
-      // A quote holds today's surge, which a booking for later does not pay.
-      if (pricing === this.pricings && !pickupAt)
-        this.quoted = { trip: JSON.stringify(request), quote: estimate.quote };
+      if (pricing === this.pricings) this.quoted = { trip: JSON.stringify(request), quote: estimate.quote };
       say(...summaryOf(estimate, request));
     } catch (error) {
       say('No price', messageOf(error));
