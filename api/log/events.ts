@@ -92,7 +92,7 @@ export async function followLog(services: Services): Promise<Follower[]> {
   markets.adopt(await readSettings(access));
   await warmUp(services, eventEnds);
   // So that the first car to join is told its place at once. A view that is down is asked again later.
-  services.reads.queues.ready().catch(() => undefined);
+  services.reads.queues.keepReading();
   return [
     new Follower(access, replyEnds, (batch) => commands.receive(batch)),
     new Follower(access, eventEnds, (batch) => applyEvents(services, batch)),

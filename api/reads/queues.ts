@@ -56,16 +56,20 @@ export class Queues {
     return (this.reading = this.sources.stored().then((drivers) => this.replaceAll(drivers)));
   }
 
+  /** Reads the view if that is due, and lets a failure pass. */
+  keepReading(): void {
+    if (steadyMs() - this.readAtMs > rereadAfterMs) this.reread().catch(() => undefined);
+  }
+
   /** Rejects only if the view has never answered, since the events alone keep the queues right from then on. */
   async ready(): Promise<void> {
-    const reading = steadyMs() - this.readAtMs > rereadAfterMs ? this.reread() : this.reading;
-    if (this.hasRead) reading.catch(() => undefined);
-    else await reading;
+    this.keepReading();
+    if (!this.hasRead) await this.reading;
   }
 
   /** As `carsIn`, with positions that are a few seconds old at most. */
   async current(zoneIds: readonly string[]): Promise<Driver[]> {
-    await this.ready();
+    this.keepReading();
     await this.reading;
     return this.carsIn(zoneIds);
   }

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { newDriver } from '../../schemas/entities.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
-import type { Driver } from '../../schemas/types.generated.js';
+import type { Driver, RankPlace } from '../../schemas/types.generated.js';
 import { BadHeartbeat, parseHeartbeat } from '../heartbeats/parse.js';
 import { type EntityChange, Session } from './session.js';
 
@@ -10,6 +10,12 @@ let connections = 0;
 
 const maxUnansweredPings = 2;
 const ticksPerLook = 5;
+
+interface ShownRank {
+  readonly version: number;
+  readonly rank: RankPlace;
+  readonly place: number | null;
+}
 
 export class DriverSession extends Session {
   readonly connectionId = `${replicaId}.${connections++}`;
@@ -20,7 +26,7 @@ export class DriverSession extends Session {
   /** The driver as last sent, while available. */
   private shown: Pick<Driver, 'version' | 'problem'> | null = null;
   /** As last sent, while in a queue. */
-  private queued: Driver | null = null;
+  private queued: ShownRank | null = null;
   private ticks = 0;
   private quietTicks = 0;
 
@@ -69,9 +75,13 @@ export class DriverSession extends Session {
   protected override deliver(change: EntityChange): void {
     super.deliver(change);
     if (change.type === 'driver') {
-      const { status, version, problem } = change.entity;
+      const { status, version, problem, rank } = change.entity;
       this.shown = status === 'available' ? { version, problem } : null;
-      this.queued = change.entity.rank && this.services.reads.queues.withPlace(change.entity);
+      this.queued = rank && {
+        version,
+        rank,
+        place: this.services.reads.queues.placeOf(this.caller.id, rank),
+      };
     }
     if (change.type !== 'offer') return;
     const { id, status } = change.entity;
@@ -88,16 +98,17 @@ export class DriverSession extends Session {
   }
 
   /** A car moves up when another leaves, which is no event of its own. */
-  private lookForNewPlace(shown: Driver): void {
+  private lookForNewPlace(shown: ShownRank): void {
     const { reads } = this.services;
-    const look = async (): Promise<void> => {
-      await reads.queues.ready();
-      if (reads.queues.withPlace(shown).rank?.place === shown.rank?.place) return;
-      const driver = await reads.driver(shown.id);
-      if (this.queued === shown && driver?.version === shown.version)
-        this.deliver({ type: 'driver', entity: driver });
-    };
-    look().catch(() => undefined);
+    reads.queues.keepReading();
+    if (reads.queues.placeOf(this.caller.id, shown.rank) === shown.place) return;
+    reads.driver(this.caller.id).then(
+      (driver) => {
+        if (this.queued === shown && driver?.version === shown.version)
+          this.deliver({ type: 'driver', entity: driver });
+      },
+      () => undefined,
+    );
   }
 
   /** No event tells when a position comes or goes stale. A driver with no problem who keeps reporting costs no read. */

@@ -1,7 +1,9 @@
 import { dirname, join } from 'node:path';
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { defaultSettings } from '../../schemas/settings.js';
+import { occasionOf } from '../../api/quotes/pricing.js';
+import { priceOf } from '../../schemas/fare.js';
+import { defaultSettings, marketById } from '../../schemas/settings.js';
 import { scratchFiles } from '../../test/support/scratch-files.js';
 import { readSettingsFile } from './document.js';
 import { loadConfig } from './load.js';
@@ -67,6 +69,32 @@ test.each([
 test('a blank file is refused, but one that is all comments means the defaults', async () => {
   await expect(readSettingsFile(file(' \r\n'))).rejects.toThrow('is empty');
   expect(await readSettingsFile(file('# offerTtlSeconds: 20\n'))).toEqual(defaultSettings);
+});
+
+test("the manual's New York tariff prices as that city did", async () => {
+  const example = (page: string, mark: string) =>
+    readSettingsFile(
+      file(
+        readFileSync(page, 'utf8')
+          .split('```')
+          .find((block) => block.includes(mark))
+          .slice('yaml'.length),
+      ),
+    );
+  expect((await example('docs/ranks.md', 'waitingArea:')).zones).toHaveLength(1);
+  const market = marketById(await example('docs/pricing.md', 'America/New_York'), 'world');
+  const [jfk, midtown, brooklyn] = [
+    [40.645, -73.78],
+    [40.758, -73.985],
+    [40.69, -73.98],
+  ].map(([lat, lng]) => ({ lat, lng }));
+  const priceAt = (time: string, pickup, dropoff) => {
+    const occasion = occasionOf({ pickup, dropoff, vehicleClass: null }, market, Date.parse(time));
+    return priceOf(market, { ...occasion, meters: 16_093, seconds: 1800, stops: 0 }).price;
+  };
+  expect(priceAt('2016-03-11T16:00-05:00', jfk, midtown)).toBe(5300);
+  expect(priceAt('2016-03-12T16:00-05:00', midtown, jfk)).toBe(5200);
+  expect(priceAt('2016-03-14T05:59-04:00', jfk, brooklyn)).toBe(2800);
 });
 
 test("the manual's examples are valid, and its defaults are the real ones", async () => {

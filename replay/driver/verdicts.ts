@@ -56,6 +56,8 @@ export function verdictFromState(
   return { atMs, reason: reason(), pickupMeters, positionAgeMs, reachMeters, ...unweighed };
 }
 
+const isChosen = ({ outcome }: { readonly outcome: Reason }): boolean => outcome === 'chosen';
+
 function verdictIn(
   { at, marketId, rides }: MatchingRound,
   own: ExplainedRide,
@@ -80,10 +82,15 @@ function verdictIn(
   const meters = distanceMeters(car, demand.pickup);
   const reachMeters = market.matching.maxPickupMeters;
   const usedFor = rides.find((ride) => ride !== own && ride.driverId === driverId)?.rideId;
+  const passedOver = car.ticket
+    ? 'kept-at-rank'
+    : own.queue?.cars.some(isChosen)
+      ? 'not-in-queue'
+      : 'costlier';
   const reason =
-    own.cars.find((each) => each.driverId === driverId)?.outcome ??
+    [...own.cars, ...(own.queue?.cars ?? [])].find((each) => each.driverId === driverId)?.outcome ??
     (meters > reachMeters ? 'too-far' : obstacleTo(demand, driverId, car, market, ctx)) ??
-    (usedFor ? 'used-for-another-ride' : 'costlier');
+    (usedFor ? 'used-for-another-ride' : passedOver);
   return {
     atMs: at,
     reason,

@@ -75,7 +75,7 @@ test('a car keeps its place through a short absence, and loses it after the grac
   expect(queue()).toEqual(['first', 'second', 'third']);
   go(outside, 119);
   expect(queue()).toEqual(['first', 'second', 'third']);
-  city.wait(1);
+  city.wait(6);
   expect(queue()).toEqual(['second', 'third']);
   go(lot, 0);
   expect(queue()).toEqual(['second', 'third', 'first']);
@@ -147,7 +147,7 @@ test('a car that is back from a no-show has the grace to return to the waiting a
   city.cancel(ride);
   city.wait(119);
   expect(queue()).toEqual(back);
-  city.wait(1);
+  city.wait(6);
   expect(queue()).toEqual(['second', 'third']);
 });
 

@@ -1,6 +1,8 @@
 import { movePoint, type Point } from '../../geo/distance.js';
 import { Random } from '../../replay/simulator/random.js';
-import type { Fix } from '../../schemas/types.generated.js';
+import type { Fix, Track } from '../../schemas/types.generated.js';
+import { filterFix } from '../../topologies/drivers/gps-filter.js';
+import { beforeJump, newOdometer, settled, withPosition } from '../../topologies/drivers/odometer.js';
 
 export interface DriveKind {
   readonly everySeconds: number;
@@ -80,4 +82,17 @@ export class NoisyDrive {
     const motion = kind.reports === 'all' ? { speed, heading: this.heading } : { speed: null, heading: null };
     this.fixes.push({ lat, lng, ts: Date.UTC(2026, 0, 5) + 1000 * this.seconds, accuracy, ...motion });
   }
+}
+
+/** What the GPS filter and the meter make of these. */
+export function metersOf(fixes: readonly Fix[]) {
+  let [track, odometer] = [undefined as Track | undefined, newOdometer];
+  for (const fix of fixes) {
+    const filtered = filterFix(track, fix, fix.ts ?? 0);
+    track = filtered.track;
+    if (filtered.verdict === 'relocated') odometer = beforeJump(odometer);
+    if (track && ['accepted', 'relocated'].includes(filtered.verdict))
+      odometer = withPosition(odometer, track, fix.accuracy);
+  }
+  return settled(odometer).meters;
 }

@@ -1,21 +1,6 @@
 import { expect, test } from 'vitest';
 import { distanceMeters, movePoint } from '../../geo/distance.js';
-import type { Fix, Track } from '../../schemas/types.generated.js';
-import { type DriveKind, NoisyDrive, townDrive } from '../../test/support/noisy-drives.js';
-import { filterFix } from './gps-filter.js';
-import { beforeJump, newOdometer, settled, withPosition } from './odometer.js';
-
-function metersOf(fixes: readonly Fix[]) {
-  let [track, odometer] = [undefined as Track | undefined, newOdometer];
-  for (const fix of fixes) {
-    const filtered = filterFix(track, fix, fix.ts);
-    track = filtered.track;
-    if (filtered.verdict === 'relocated') odometer = beforeJump(odometer);
-    if (['accepted', 'relocated'].includes(filtered.verdict))
-      odometer = withPosition(odometer, track, fix.accuracy);
-  }
-  return settled(odometer).meters;
-}
+import { type DriveKind, metersOf, NoisyDrive, townDrive } from '../../test/support/noisy-drives.js';
 
 const phones = [1, 2, 4].flatMap((everySeconds) =>
   (['place', 'accuracy', 'all'] as const).map((reports): DriveKind => ({

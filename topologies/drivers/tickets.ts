@@ -6,6 +6,13 @@ import type { DriverContext } from './state.js';
 
 /** A car whose track is lost, by silence or by an outage, has at least this long to be heard again. */
 export const unheardGraceMs = 60_000;
+const maxGridMs = 5000;
+
+/** A little late, so that cars which leave at about one time share a tick and a commit. */
+function endOfGrace(graceMs: number, ctx: DriverContext): number {
+  const gridMs = Math.min(maxGridMs, Math.ceil(graceMs / 20) || 1);
+  return gridMs * Math.ceil((ctx.now + graceMs) / gridMs);
+}
 
 /** The ticket that the driver's status and position call for. It is the same object if that is the one held. */
 export function dueTicket(
@@ -20,7 +27,7 @@ export function dueTicket(
     const isAway = status !== 'busy' && !(track && areaContains(held.waitingArea, track));
     if (isAway === (ticket.leavesAt !== null)) return ticket;
     const graceMs = track ? held.graceMs : Math.max(held.graceMs, unheardGraceMs);
-    return { ...ticket, leavesAt: isAway ? ctx.now + graceMs : null };
+    return { ...ticket, leavesAt: isAway ? endOfGrace(graceMs, ctx) : null };
   }
   const mayJoin = status === 'available' && track && ctx.now - track.seenAtMs <= longestPositionTtlMs;
   const rank = mayJoin ? ranks.waitingAt(track) : undefined;

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { marketsOf, type Settings } from '../../../schemas/settings.js';
+import { marketsOf, rankZonesOf, type Settings } from '../../../schemas/settings.js';
 import { topics } from '../../../schemas/topics.js';
 import { deadLetterHeaders } from '../../../streams/dead-letters.js';
 import type { LogRecord, Reader } from '../../../streams/log/log.js';
@@ -58,10 +58,11 @@ export async function simulate(options: SimulationOptions): Promise<SimulationRe
 
 /**
  * How near in time to a waiting rider a free car's heartbeat must be to bear on any match or price. The rest are
- * left out, unless they are to be kept, or their noise would be missed in the draws that follow.
+ * left out, unless they are to be kept, or their noise would be missed in the draws that follow, or they hold
+ * a place at a rank.
  */
 function relevantMs({ settings, openStage, behaviour }: SimulationOptions): number {
-  if (openStage || behaviour?.gpsNoiseMeters) return Infinity;
+  if (openStage || behaviour?.gpsNoiseMeters || rankZonesOf(settings).length > 0) return Infinity;
   const memories = marketsOf(settings).flatMap((market) => [
     market.positionTtlSeconds,
     market.surge.windowSeconds,

@@ -1,6 +1,6 @@
+import { majorUnits } from '../../../../schemas/money.js';
 import { distanceMeters } from '../../../../geo/distance.js';
 import type { Driver, Ride } from '../../../client/index.js';
-import { majorUnits } from '../../../../schemas/money.js';
 import { button, fill, h, onSubmit } from '../dom.js';
 import { distanceText } from '../format.js';
 import { notify, report } from '../notices.js';
@@ -50,8 +50,14 @@ export function actionForm(
 ): ActionForm {
   const { asks, needsReason = false, isDrastic } = action;
   const driver = h('input', { required: true, maxlength: 128, autocomplete: 'off' });
-  const price = ride.price === null ? '' : majorUnits(ride.price, ride.currency);
-  const fare = h('input', { required: true, inputmode: 'decimal', autocomplete: 'off', value: price });
+  // A fare that is given replaces what the tariff adds for waiting.
+  const price = ride.price === null || ride.waitingSeconds ? '' : majorUnits(ride.price, ride.currency);
+  const fare = h('input', {
+    placeholder: 'As the tariff says',
+    inputmode: 'decimal',
+    autocomplete: 'off',
+    value: price,
+  });
   const reason = h('input', { required: needsReason, maxlength: 500, autocomplete: 'off' });
   const problem = problemLine();
   const chooseDriver = (driverId: string): void => {

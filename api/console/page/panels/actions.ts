@@ -1,6 +1,6 @@
 // What the desk can do to a ride, and when.
-import type { OperatorClient, Ride, RideStatus } from '../../../client/index.js';
 import { minorUnits } from '../../../../schemas/money.js';
+import type { OperatorClient, Ride, RideStatus } from '../../../client/index.js';
 import { carStatusNames } from '../format.js';
 
 export interface Answers {
@@ -36,7 +36,7 @@ async function assign(desk: OperatorClient, { id }: Ride, { driverId, reason }: 
 }
 
 function complete(desk: OperatorClient, { id, currency }: Ride, { fare, reason }: Answers): Promise<Ride> {
-  const minor = minorUnits(fare, currency);
+  const minor = fare.trim() === '' ? undefined : minorUnits(fare, currency);
   if (minor === null)
     throw new Error(`The fare must be an amount in ${currency}, with no thousands separator.`);
   return desk.complete(id, { fare: minor, reason });

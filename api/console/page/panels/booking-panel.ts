@@ -1,6 +1,6 @@
+import { money } from '../../../../schemas/money.js';
 import { type Estimate, hasCode, newIdempotencyKey, type RideRequest } from '../../../client/index.js';
 import { fill, h, messageOf, onSubmit } from '../dom.js';
-import { money } from '../../../../schemas/money.js';
 import { dateText, distanceText, durationText, parsePoint, pointText } from '../format.js';
 import type { PointerTarget } from '../map/pointing.js';
 import { notify } from '../notices.js';

@@ -1,6 +1,7 @@
+import { majorUnits } from '../../../../schemas/money.js';
 import { hasEnded, type Ride, type TimelineItem } from '../../../client/index.js';
 import { button, fill, h, setText } from '../dom.js';
-import { amountText, dateText, pointText, riderText } from '../format.js';
+import { amountText, dateText, distanceText, pointText, riderText } from '../format.js';
 import type { PointerTarget } from '../map/pointing.js';
 import { isConnected, report } from '../notices.js';
 import { poll } from '../timing.js';
@@ -110,14 +111,20 @@ function rideFacts(ride: Ride): HTMLElement[] {
     ride;
   const needs = [vehicleClass ?? [], seats > 1 ? `${seats} seats` : [], features].flat().join(', ');
   const surge = surgeMultiplier > 1 ? `, at ${surgeMultiplier}× surge` : '';
+  const lines = ride.fare === null ? ride.priceLines : ride.fareLines;
   const facts: Record<string, Node | string | null> = {
     Status: statusBadge(status),
     Driver: driverId,
     'Booked for': pickupAt && dateText(pickupAt),
-    Pickup: pickup && pointText(pickup),
-    'Drop-off': dropoff && pointText(dropoff),
+    Pickup: pickup && [pointText(pickup), ...ride.pickupZones].join(' · '),
+    'Drop-off': dropoff && [pointText(dropoff), ...ride.dropoffZones].join(' · '),
     Needs: needs,
     [ride.fare === null ? 'Price' : 'Fare']: amountText(ride) + surge,
+    Breakdown:
+      lines.length > 1
+        ? lines.map(({ name, amount }) => `${name} ${majorUnits(amount, ride.currency)}`).join(', ')
+        : null,
+    Driven: ride.drivenMeters === null ? null : distanceText(ride.drivenMeters),
     Ride: h('code', {}, id),
   };
   return Object.entries(facts).flatMap(([name, value]) =>
