@@ -78,7 +78,10 @@ export function parsePoint(value: string, name: string): Point {
 export function parseTime(value: string, name: string): number {
   const time = instantPattern.test(value) ? DateTime.fromISO(value) : null;
   if (time?.isValid) return time.toMillis();
-  throw new InputError(`${name} must be an ISO 8601 time with Z or an offset, such as 2030-01-31T08:15:00Z.`);
+  const hint = / \d\d:?\d\d$/.test(value) ? ' In a URL, write + as %2B.' : '';
+  throw new InputError(
+    `${name} must be an ISO 8601 time with Z or an offset, such as 2030-01-31T08:15:00Z.${hint}`,
+  );
 }
 
 /** An id that leads to no task cannot be one that a task gave out. */

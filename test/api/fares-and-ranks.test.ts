@@ -69,6 +69,7 @@ test('a quote for a later pickup is the very price of booking it, and holds for 
   expect(plain.price).toBe(now.price);
   const moved = await rider.call('PATCH', `/v1/requests/${plain.id}`, { pickupAt: holiday });
   expect(moved.body).toMatchObject({ price, priceLines });
+  expect((await estimate(rider, '&pickupAt=2030-01-31T08:15:00+01:00')).detail).toContain('%2B');
   expect((await estimate(rider, `&pickupAt=${inDays(500)}`)).detail).toContain('400 days');
 });
 
