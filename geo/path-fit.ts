@@ -59,8 +59,8 @@ class Run {
     return this.tt > 0 ? this.spread - (this.tx * this.tx + this.ty * this.ty) / this.tt : this.spread;
   }
 
-  metersIn(seconds: number): number {
-    return this.tt > 0 ? (seconds * Math.sqrt(this.tx * this.tx + this.ty * this.ty)) / this.tt : 0;
+  goesFurther(meters: number, seconds: number): boolean {
+    return seconds * seconds * (this.tx * this.tx + this.ty * this.ty) > (meters * this.tt) ** 2;
   }
 
   at(t: number): Placed {
@@ -69,52 +69,55 @@ class Run {
   }
 }
 
-/** The split with the least error and cost of runs together. */
-function splitIntoRuns(places: readonly Placed[]): Placed[][] {
+/** Where each run ends, in the split with the least error and cost of runs together. */
+function runEnds(places: readonly Placed[]): number[] {
   const costs = [0];
   const starts = [0];
   for (let end = 1; end <= places.length; end++) {
     const run = new Run();
+    const endT = (places[end - 1] as Placed).t;
     let least = Infinity;
     for (let start = end - 1; start >= 0; start--) {
-      const { error } = run.add(places[start] as Placed);
-      if (error > least) break;
-      const isMoving =
-        run.metersIn((places[end - 1] as Placed).t - (places[start] as Placed).t) > movingMeters;
-      const cost = (costs[start] as number) + error + (isMoving ? runCosts.moving : runCosts.standing);
+      const place = places[start] as Placed;
+      const misfit = (costs[start] as number) + run.add(place).error;
+      // No earlier start can make up for this.
+      if (misfit + runCosts.moving - runCosts.standing > least) break;
+      const cost =
+        misfit + (run.goesFurther(movingMeters, endT - place.t) ? runCosts.moving : runCosts.standing);
       if (cost >= least) continue;
       least = cost;
       starts[end] = start;
     }
     costs[end] = least;
   }
-  const runs: Placed[][] = [];
-  for (let end = places.length; end > 0; end = starts[end] as number)
-    runs.unshift(places.slice(starts[end], end));
-  return runs;
+  const ends: number[] = [];
+  for (let end = places.length; end > 0; end = starts[end] as number) ends.push(end);
+  return ends.reverse();
 }
 
 const metersApart = (a: Placed, b: Placed): number => Math.sqrt((b.x - a.x) ** 2 + (b.y - a.y) ** 2);
 
 /** How the path gets from one run's last sample to the next run's first. */
 function joint(before: Run, last: Placed, after: Run, first: Placed): Placed[] {
-  const gapAt = (t: number): [number, number] => {
-    const [a, b] = [before.at(t), after.at(t)];
-    return [b.x - a.x, b.y - a.y];
-  };
-  const [[fromX, fromY], [toX, toY]] = [gapAt(last.t), gapAt(first.t)];
-  const closing = (toX - fromX) ** 2 + (toY - fromY) ** 2;
-  const nearest = closing > 0 ? -(fromX * (toX - fromX) + fromY * (toY - fromY)) / closing : 0;
+  const end = before.at(last.t);
+  const start = after.at(first.t);
+  const early = after.at(last.t);
+  const late = before.at(first.t);
+  // When, between the two samples, the lines pass nearest.
+  const closingX = start.x - late.x - (early.x - end.x);
+  const closingY = start.y - late.y - (early.y - end.y);
+  const nearest =
+    ((end.x - early.x) * closingX + (end.y - early.y) * closingY) / (closingX ** 2 + closingY ** 2 || 1);
   const t = last.t + Math.min(1, Math.max(0, nearest)) * (first.t - last.t);
-  const [a, b] = [before.at(t), after.at(t)];
-  const [end, start] = [before.at(last.t), after.at(first.t)];
+  const a = before.at(t);
+  const b = after.at(t);
   // As through a tunnel, which counts as its straight length.
   if (metersApart(a, b) > meetingMeters && metersApart(last, first) > movingMeters) return [end, start];
   const share = b.weight / (a.weight + b.weight);
   // On a bend the lines meet outside the road, and the samples on either side show by how much.
-  const along = (axis: 'x' | 'y'): number =>
-    a[axis] + share * (b[axis] - a[axis]) + bendPull * (last[axis] - end[axis] + first[axis] - start[axis]);
-  return [{ ...a, x: along('x'), y: along('y') }];
+  const x = a.x + share * (b.x - a.x) + bendPull * (last.x - end.x + first.x - start.x);
+  const y = a.y + share * (b.y - a.y) + bendPull * (last.y - end.y + first.y - start.y);
+  return [{ x, y, t, weight: a.weight }];
 }
 
 export type Corner = Omit<Sample, 'weight'>;
@@ -130,16 +133,18 @@ export function fitPath(samples: readonly Sample[]): Corner[] {
     t: seconds - origin.seconds,
     weight,
   }));
-  const runs = splitIntoRuns(places).map((members) => ({
-    line: members.reduce((run, place) => run.add(place), new Run()),
-    first: members[0] as Placed,
-    last: members.at(-1) as Placed,
-  }));
-  const corners = runs.flatMap(({ line, first, last }, at) => {
-    const next = runs[at + 1];
-    const ending = next ? joint(line, last, next.line, next.first) : [line.at(last.t)];
-    return at === 0 ? [line.at(first.t), ...ending] : ending;
-  });
+  const corners: Placed[] = [];
+  let before: Run | undefined;
+  let start = 0;
+  for (const end of runEnds(places)) {
+    const run = new Run();
+    for (let at = start; at < end; at++) run.add(places[at] as Placed);
+    if (before) corners.push(...joint(before, places[start - 1] as Placed, run, places[start] as Placed));
+    else corners.push(run.at(0));
+    if (end === places.length) corners.push(run.at((places[end - 1] as Placed).t));
+    before = run;
+    start = end;
+  }
   return corners.map(({ x, y, t }) => ({
     lat: origin.lat + y / metersPerDegree,
     lng: wrapLongitude(origin.lng + x / eastScale),

@@ -394,7 +394,7 @@ export interface Ride {
   readonly priceLines: readonly Line[];
   /** They add up to the fare. */
   readonly fareLines: readonly Line[];
-  /** With the rider aboard. Set at the end, unless the car sent no position on the trip. */
+  /** With the rider aboard. Set on completion, unless the car sent no position on the trip. */
   readonly drivenMeters: number | null;
   /** From the arrival, or pickupAt if that is later, to the start. Set at the start. */
   readonly waitingSeconds: number | null;
@@ -1331,8 +1331,6 @@ export interface CarWatch {
   readonly silentSince: number | null;
   /** When it should reach the pickup, as first estimated. */
   readonly expectedAt: number | null;
-  /** The meter's last reported reading. */
-  readonly meters: number | null;
 }
 
 /** One event on its way to one destination. */
@@ -2062,7 +2060,7 @@ export interface RideJson {
   readonly priceLines: readonly LineJson[];
   /** They add up to the fare. */
   readonly fareLines: readonly LineJson[];
-  /** With the rider aboard. Set at the end, unless the car sent no position on the trip. */
+  /** With the rider aboard. Set on completion, unless the car sent no position on the trip. */
   readonly drivenMeters: number | null;
   /** From the arrival, or pickupAt if that is later, to the start. Set at the start. */
   readonly waitingSeconds: number | null;

@@ -77,7 +77,7 @@ export interface Ride {
   readonly priceLines: readonly Line[];
   /** They add up to the fare. */
   readonly fareLines: readonly Line[];
-  /** With the rider aboard. Set at the end, unless the car sent no position on the trip. */
+  /** With the rider aboard. Set on completion, unless the car sent no position on the trip. */
   readonly drivenMeters: number | null;
   /** From the arrival, or pickupAt if that is later, to the start. Set at the start. */
   readonly waitingSeconds: number | null;

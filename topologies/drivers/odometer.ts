@@ -16,6 +16,11 @@ const minStepSeconds = 1;
 
 export const newOdometer: Odometer = { meters: 0, counted: null, samples: [], ts: null, receivedAtMs: 0 };
 
+// Each value is built by one literal, since copies made by spreading get shapes of their own and slow every read.
+function asCounted({ lat, lng, seconds }: Corner): Sample {
+  return { lat, lng, seconds, weight: countedWeight };
+}
+
 /** Takes the count along these corners. */
 function follow(odometer: Odometer, corners: readonly Corner[]): Pick<Odometer, 'meters' | 'counted'> {
   let { meters, counted } = odometer;
@@ -23,7 +28,7 @@ function follow(odometer: Odometer, corners: readonly Corner[]): Pick<Odometer, 
     const stepMeters = counted ? distanceMeters(counted, corner) : 0;
     if (counted && stepMeters < minStepMeters) continue;
     meters += stepMeters;
-    counted = { ...corner, weight: countedWeight };
+    counted = asCounted(corner);
   }
   return { meters, counted };
 }
@@ -39,12 +44,14 @@ function placeAt(path: readonly Corner[], seconds: number): Point {
 
 /** Counts all but the newest samples, and puts one in their place. */
 function countOldest(odometer: Odometer): Odometer {
-  const { samples } = odometer;
+  const { samples, ts, receivedAtMs } = odometer;
   const path = fitPath(samples);
   const { seconds } = samples.at(-waitingSamples - 1) as Sample;
-  const cut = { ...placeAt(path, seconds), seconds, weight: countedWeight };
+  const { lat, lng } = placeAt(path, seconds);
+  const cut = asCounted({ lat, lng, seconds });
   const corners = [...path.filter((corner) => corner.seconds < seconds), cut];
-  return { ...odometer, ...follow(odometer, corners), samples: [cut, ...samples.slice(-waitingSamples)] };
+  const { meters, counted } = follow(odometer, corners);
+  return { meters, counted, samples: [cut, ...samples.slice(-waitingSamples)], ts, receivedAtMs };
 }
 
 /** With all samples counted and only the last kept, which is small enough to store. */
@@ -53,12 +60,14 @@ export function settled(odometer: Odometer): Odometer {
   const end = path.at(-1);
   if (!end) return odometer;
   const { meters, counted } = follow(odometer, path);
-  const last = { ...end, weight: countedWeight };
+  const last = asCounted(end);
+  const { ts, receivedAtMs } = odometer;
   return {
-    ...odometer,
     meters: meters + distanceMeters(counted ?? end, end),
     counted: last,
     samples: [last],
+    ts,
+    receivedAtMs,
   };
 }
 
@@ -79,7 +88,7 @@ export function withPosition(
     : Math.max(minStepSeconds, (receivedAtMs - odometer.receivedAtMs) / 1000);
   const seconds = (odometer.samples.at(-1)?.seconds ?? -stepSeconds) + stepSeconds;
   const weight = 1 / Math.max(minErrorMeters, accuracy ?? 0) ** 2;
-  const samples = [...odometer.samples, { lat, lng, seconds, weight }];
+  const samples = odometer.samples.concat([{ lat, lng, seconds, weight }]);
   const next = { meters: odometer.meters, counted: odometer.counted, samples, ts, receivedAtMs };
   return samples.length < maxSamples ? next : countOldest(next);
 }

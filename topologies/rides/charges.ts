@@ -80,12 +80,6 @@ export function cancellationCharge(record: RideRecord, ctx: RideContext): Charge
   return fee('cancellation', isFree ? 0 : cancellationFee);
 }
 
-/** By the reading given, or else by the car's last report. Null unless the meter ran from the start. */
-export function drivenMetersOf({ meteredFrom, watch }: RideRecord, meters: number | null): number | null {
-  const reading = meters ?? watch?.meters ?? null;
-  return meteredFrom === null || reading === null ? null : Math.max(0, Math.round(reading - meteredFrom));
-}
-
 function meteredLines(ride: Ride, ctx: RideContext): readonly Line[] | null {
   const market = marketOf(ride, ctx);
   if (!market || ride.drivenMeters === null) return null;
@@ -95,13 +89,14 @@ function meteredLines(ride: Ride, ctx: RideContext): readonly Line[] | null {
 }
 
 export function completionCharge(record: RideRecord, command: CompleteRide, ctx: RideContext): Partial<Ride> {
-  const { ride } = record;
+  const { ride, meteredFrom } = record;
   const { meters = null, position = null, heardAt = Infinity } = command.progress ?? {};
   const startedAt = ride.startedAt ?? ctx.now;
   const { positionTtlSeconds } = ctx.settings.index.market(ride.marketId);
   const wasUnheard = heardAt <= startedAt && ctx.now - startedAt > positionTtlSeconds * 1000;
+  const isMetered = meters !== null && meteredFrom !== null && !wasUnheard;
   const measured = {
-    drivenMeters: wasUnheard ? null : drivenMetersOf(record, meters),
+    drivenMeters: isMetered ? Math.max(0, Math.round(meters - meteredFrom)) : null,
     dropoffZones: ride.dropoff
       ? ride.dropoffZones
       : zonesOf({ ...ride, dropoff: position && { ...position, label: null } }, ctx).dropoffZones,

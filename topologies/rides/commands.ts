@@ -9,7 +9,6 @@ import {
   cancellationCharge,
   completionCharge,
   correctedCharge,
-  drivenMetersOf,
   noShowCharge,
   waitingSecondsOf,
 } from './charges.js';
@@ -97,8 +96,7 @@ export const cancelRide = handler<Avro.CancelRide>(
     if (status === 'in_progress' && role !== 'operator')
       return invalid('Only an operator can cancel a ride in progress.');
     if (role !== 'driver') {
-      const owed =
-        role === 'rider' ? cancellationCharge(record, ctx) : { drivenMeters: drivenMetersOf(record, null) };
+      const owed = role === 'rider' ? cancellationCharge(record, ctx) : {};
       return endRide(
         record,
         { status: 'cancelled', cancelledBy: role, ...owed },

@@ -14,13 +14,13 @@ const minGainMeters = 25;
 
 export function watchAfter(
   { ride, watch }: RideRecord,
-  { position, heardAt, meters }: Progress,
+  { position, heardAt }: Progress,
   ctx: RideContext,
 ): CarWatch {
   const silentSince =
     ctx.now - heardAt >= ctx.settings.index.notableSilenceMs(ride.marketId) ? heardAt : null;
   const { nearestMeters = null, nearerAt = ctx.now, expectedAt = null } = watch ?? {};
-  const watched = { nearestMeters, nearerAt, expectedAt, silentSince, meters };
+  const watched = { nearestMeters, nearerAt, expectedAt, silentSince };
   const isOnItsWay = ride.arrivedAt === null && ride.startedAt === null;
   const awayMeters = isOnItsWay && position && ride.pickup ? distanceMeters(position, ride.pickup) : Infinity;
   if (awayMeters >= (nearestMeters ?? Infinity) - minGainMeters) return watched;

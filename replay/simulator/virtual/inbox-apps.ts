@@ -27,6 +27,7 @@ export class InboxApps implements Apps {
   constructor(
     private readonly stage: Pick<Stage, 'log' | 'codec' | 'partitions'>,
     private readonly settings: Settings,
+    private readonly runsMeters: boolean,
     private readonly now: () => number,
     private readonly onRefused: (riderId: string) => void,
   ) {}
@@ -81,7 +82,9 @@ export class InboxApps implements Apps {
   step(driverId: string, rideId: string, step: DriverStep): void {
     const about = { reply: null, actor: { role: 'driver', id: driverId }, rideId, ...plainly } as const;
     if (step === 'arrive' || step === 'cancel') this.toRides({ type: stepTypes[step], ...about });
-    else this.toDrivers({ type: 'ReadMeter', ...about, driverId, step, fare: null });
+    else if (this.runsMeters) this.toDrivers({ type: 'ReadMeter', ...about, driverId, step, fare: null });
+    else if (step === 'start') this.toRides({ type: 'StartRide', ...about, meters: null });
+    else this.toRides({ type: 'CompleteRide', ...about, fare: null, progress: null });
   }
 
   request(request: PlannedRequest): void {

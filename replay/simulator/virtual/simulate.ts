@@ -70,6 +70,12 @@ function relevantMs({ settings, openStage, behaviour }: SimulationOptions): numb
   return 1000 * Math.max(...memories) + filterSettlesMs;
 }
 
+/** Meters take a fifth of a run's time, and matter only if the log is kept or a tariff charges by them. */
+function needsMeters({ settings, openStage }: SimulationOptions): boolean {
+  const tariffs = marketsOf(settings).flatMap((market) => Object.values(market.tariffs));
+  return openStage !== undefined || tariffs.some(({ useMeter }) => useMeter);
+}
+
 class Simulation {
   private readonly apps: InboxApps;
   private readonly world: World;
@@ -85,7 +91,7 @@ class Simulation {
     private readonly scheduler: Scheduler,
     private readonly events: Reader,
   ) {
-    this.apps = new InboxApps(stage, options.settings, clock.now, (id) =>
+    this.apps = new InboxApps(stage, options.settings, needsMeters(options), clock.now, (id) =>
       this.world.riders.end(id, 'refused'),
     );
     this.world = new World(options, this.apps, clock.now);
