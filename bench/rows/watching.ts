@@ -1,4 +1,4 @@
-// What alerts and the live ETA add to a heartbeat: this code beside the first release, which has neither.
+// What alerts, the live ETA and the meter add to a heartbeat: this code beside the first release, which has none.
 // Both run at once and without a pause, since a busy car's reports go by the clock and not by its heartbeats.
 import { strict as assert } from 'node:assert';
 import { once } from 'node:events';
@@ -83,7 +83,7 @@ await scoped(async () => {
     ours.push(own);
     theirs.push(other);
   }
-  show('with alerts and the ETA', ours, 'µs');
+  show('with alerts, the ETA and the meter', ours, 'µs');
   show('the first release', theirs, 'µs');
   judge('ratio', ratios(ours, theirs), '×', { atMost: 1.1 });
 });
