@@ -138,7 +138,7 @@ describe('generated demand', () => {
   });
 
   test('leaving out the heartbeats that bear on no match changes no ride', async () => {
-    const settings = parseSettings({ surge: { sensitivity: 2 } });
+    const settings = parseSettings({ surge: { sensitivity: 2 }, tariffs: { standard: { useMeter: true } } });
     const openStage = (now: () => number) => openScratchStage(settings, layout, now);
     const whole = await run(generated(6, 8, 240), { settings, openStage });
     const spared = await run(generated(6, 8, 240), { settings });
