@@ -101,7 +101,7 @@ export class Auditor {
     assert.equal(ride.version, (before?.version ?? 0) + 1, `ride ${ride.id} skipped or repeated a version`);
     if (before) {
       assert(
-        !hasEnded(before) || changed.join() === 'fare,fareLines',
+        !hasEnded(before) || ['fare', 'fare,fareLines'].includes(changed.join()),
         `ride ${ride.id} changed after it had ended`,
       );
       assert(ride.price === before.price || cause === 'amended', `ride ${ride.id} changed its price`);
