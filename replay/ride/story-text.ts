@@ -1,6 +1,6 @@
 import { columns, counted, distance, duration, timeOfDay } from '../text.js';
 import { abridged } from './abridge.js';
-import type { RideStory, Round, StoryEntry, WeighedCar } from './story.js';
+import type { QueuedCar, RideStory, Round, StoryEntry, WeighedCar } from './story.js';
 import {
   outcomeLabel,
   queueTitle,
@@ -13,21 +13,19 @@ import {
 const carsPerRound = 10;
 const minUnseenListed = 3;
 
+function outcomeCell(car: WeighedCar | QueuedCar, round: Round): string {
+  const detail = reasonDetail(car, round);
+  return `${outcomeLabel(car, round)}${detail && ` (${detail})`}`;
+}
+
 function carRow(car: WeighedCar, round: Round): string[] {
   const { driverId, pickupMeters, cost } = car;
   const parts = cost
     ? [cost.pickupEtaSeconds, cost.declineRiskSeconds, cost.fairnessCreditSeconds, cost.total]
     : [];
   const seconds = cost ? parts.map((part) => part.toFixed(1)) : ['', '', '', ''];
-  const detail = reasonDetail(car, round);
   const mark = shownOutcome(car, round) === 'chosen' ? '*' : '';
-  return [
-    mark,
-    driverId,
-    distance(pickupMeters),
-    ...seconds,
-    `${outcomeLabel(car, round)}${detail && ` (${detail})`}`,
-  ];
+  return [mark, driverId, distance(pickupMeters), ...seconds, outcomeCell(car, round)];
 }
 
 /** The nearest few that the matcher weighed, the nearest few that it never saw, and always the chosen one. */
@@ -44,13 +42,7 @@ function queueLines(round: Round, isFull: boolean): string[] {
   const chosenAt = queue.cars.findIndex(({ outcome }) => outcome === 'chosen');
   const cars = isFull ? queue.cars : queue.cars.slice(0, chosenAt + carsPerRound);
   const rows = cars.map((car) => {
-    const detail = reasonDetail(car, round);
-    return [
-      String(car.place),
-      car.driverId,
-      timeOfDay(car.since),
-      `${outcomeLabel(car, round)}${detail && ` (${detail})`}`,
-    ];
+    return [String(car.place), car.driverId, timeOfDay(car.since), outcomeCell(car, round)];
   });
   return [
     `  ${queueTitle(queue)}.`,

@@ -1,5 +1,5 @@
 // Ranks' queues. A car's ticket travels with it, so a queue is only a sort and needs no owner.
-import { areaContains } from '../../geo/areas.js';
+import { zonesAt } from '../../geo/areas.js';
 import { distanceMeters } from '../../geo/distance.js';
 import type { Neighbour } from '../../geo/nearest-index.js';
 import { noAttempt } from '../../schemas/entities.js';
@@ -28,7 +28,8 @@ export class Queues {
 
   /** Those of the ranks whose zones hold the pickup. */
   zonesOf({ pickup }: Demand): string[] {
-    return this.market.zones.flatMap(({ id, area, rank }) => (rank && areaContains(area, pickup) ? id : []));
+    const ranks = this.market.zones.filter(({ rank }) => rank);
+    return zonesAt(ranks, pickup);
   }
 
   /** Head first. Where zones overlap, their queues are served as one. */
