@@ -5,6 +5,7 @@ import { addDemoCommand } from './commands/demo.js';
 import { addDlqCommand } from './commands/dlq.js';
 import { addEtaCommand } from './commands/eta.js';
 import { addExportCommand } from './commands/export.js';
+import { addMapCommand } from './commands/map.js';
 import { addReplayCommand } from './commands/replay.js';
 import { addServeCommand } from './commands/serve.js';
 import { addSimulateCommand } from './commands/simulate.js';
@@ -27,6 +28,7 @@ export function createProgram(): Command {
   addDlqCommand(program);
   addDeliveryCommand(program);
   addTailCommand(program);
+  addMapCommand(program);
   addEtaCommand(program);
   addExportCommand(program);
   addBackupCommands(program);

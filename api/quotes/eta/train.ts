@@ -16,14 +16,14 @@ export interface PastDrive extends Drive {
 }
 
 /** An even sample of a stream of any length. */
-export class DriveSample {
-  readonly drives: PastDrive[] = [];
+export class DriveSample<T = PastDrive> {
+  readonly drives: T[] = [];
   private readonly random = fixedRandom();
   private offered = 0;
 
   constructor(private readonly limit = 100_000) {}
 
-  offer(drive: PastDrive): void {
+  offer(drive: T): void {
     const slot = this.offered < this.limit ? this.offered : Math.floor(this.random() * (this.offered + 1));
     if (slot < this.limit) this.drives[slot] = drive;
     this.offered++;

@@ -1,18 +1,12 @@
-import { execFile, spawn, type ChildProcess } from 'node:child_process';
-import { once } from 'node:events';
-import { existsSync, realpathSync, renameSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
-import { homedir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
-import { promisify } from 'node:util';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { renameSync } from 'node:fs';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { distanceMeters, type Point } from '../../../geo/distance.js';
 import { silentLogger } from '../../../streams/logger.js';
+import { type Osrm, startOsrm } from '../../../test/support/osrm.js';
 import { scratchFiles } from '../../../test/support/scratch-files.js';
 import { Budget } from '../budget.js';
 import { withOsrmSeconds } from '../eta/osrm-times.js';
 import { RouterChain } from './chain.js';
-import { osrmRouter } from './osrm.js';
 
 const file = scratchFiles();
 
@@ -32,44 +26,17 @@ const map = `<?xml version="1.0"?><osm version="0.6">
   ${nodes.map(({ lat, lng }, at) => `<node id="${at + 1}" lat="${lat}" lon="${lng}"/>`).join('')}
   ${way(1, [1, 2, 3], 'yes')}${way(2, [3, 4, 1], 'yes')}${way(3, [5, 6], 'no')}</osm>`;
 
-function findOsrm() {
-  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'hailstream/osrm/bin');
-  const folders = [cache, ...(process.env.PATH ?? '').split(delimiter)];
-  const routed = folders.map((folder) => join(folder, 'osrm-routed')).find(existsSync);
-  if (!routed) throw new Error('OSRM is not installed. Run .ci/install-osrm, or put osrm-routed on PATH.');
-  const bin = dirname(realpathSync(routed));
-  const profiles = ['../share/profiles/car.lua', '../share/osrm/profiles/car.lua'].map((path) =>
-    join(bin, path),
-  );
-  return { bin, profile: profiles.find(existsSync) ?? 'car.lua' };
-}
-
-/** osrm-routed does not say which port it got for 0. */
-async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
-}
-
-let server: ChildProcess | undefined;
+let osrm: Osrm | undefined;
 let osrmUrl = '';
 
 beforeAll(async () => {
-  const { bin, profile } = findOsrm();
   const base = file(map);
   renameSync(base, `${base}.osm`);
-  await promisify(execFile)(join(bin, 'osrm-extract'), ['-t', '1', '-p', profile, `${base}.osm`]);
-  await promisify(execFile)(join(bin, 'osrm-contract'), ['-t', '1', `${base}.osrm`]);
-  const port = await freePort();
-  osrmUrl = `http://127.0.0.1:${port}`;
-  const flags = ['-i', '127.0.0.1', '-p', String(port), '-t', '1'];
-  server = spawn(join(bin, 'osrm-routed'), [...flags, `${base}.osrm`], { stdio: 'ignore' });
-  await vi.waitFor(() => osrmRouter(osrmUrl).route(southWest, southEast, AbortSignal.timeout(5000)), 60_000);
+  osrm = await startOsrm(`${base}.osm`);
+  osrmUrl = osrm.url;
 });
 
-afterAll(() => void server?.kill('SIGKILL'));
+afterAll(() => osrm?.stop());
 
 const newChain = () => new RouterChain({ osrmUrl }, { timeoutMs: 60_000, logger: silentLogger });
 const ask = async (chain: RouterChain, from: Point, to: Point) =>
