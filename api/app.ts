@@ -16,6 +16,7 @@ import { addRankRoutes } from './routes/ranks.js';
 import { addRequestRoutes } from './routes/requests.js';
 import { addRideActionRoutes } from './routes/ride-actions.js';
 import { addRideReadRoutes } from './routes/ride-reads.js';
+import { addStreetRoutes } from './routes/streets.js';
 import type { Services } from './services.js';
 import { addSocketRoutes, supportSockets } from './sockets/routes.js';
 
@@ -33,6 +34,7 @@ const routeGroups = [
   addDriverRoutes,
   addHeartbeatRoutes,
   addMapRoutes,
+  addStreetRoutes,
   addRankRoutes,
   addAdministrationRoutes,
   addClockRoutes,

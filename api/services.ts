@@ -11,6 +11,7 @@ import { type ApiConfig, type Limits, limitsSchema, withDefaults } from './optio
 import type { Quoter } from './quotes/quoter.js';
 import { Reads } from './reads/reads.js';
 import { Recent } from './reads/recent.js';
+import { Sightings } from './reads/sighting.js';
 import { Markets } from './settings/markets.js';
 import { Hub } from './sockets/hub.js';
 import type { SessionServices } from './sockets/session.js';
@@ -44,6 +45,7 @@ export function createServices(options: ServiceOptions): Services {
   const lags = new InboxLags(partitions, limits);
   const recent = new Recent();
   const markets = new Markets(options, metrics);
+  quoter.routeOn(() => markets.maps);
   return {
     access,
     now,
@@ -54,6 +56,7 @@ export function createServices(options: ServiceOptions): Services {
     lags,
     recent,
     markets,
+    sightings: new Sightings(markets),
     admission: new Admission(access, lags, limits, metrics),
     commands: new Commands(access, lags, recent, limits, metrics, now),
     heartbeats: new HeartbeatBuffer(access, lags, limits.bufferedHeartbeats, metrics),

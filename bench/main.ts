@@ -1,4 +1,4 @@
-// Compiles the tree, and runs each comparison in a process of its own. Needs Linux, Java 17, Maven and Redis.
+// Compiles the tree, and runs each comparison in a process of its own. Needs Linux, Java 17, Maven, Redis, OSRM and GNU time.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
@@ -17,6 +17,9 @@ const rows = [
   'offer',
   'scale',
   'crowd',
+  'streets',
+  'map-heartbeat',
+  'map-build',
   'hours',
   'start',
   'reads',

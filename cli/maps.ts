@@ -9,8 +9,7 @@ export interface MapFile {
   readonly map: StreetMap;
 }
 
-export const maxMaps = 16;
-export const mapsFlag = ['--maps <maps>', 'street maps from `map build`, with commas between them'] as const;
+const maxMaps = 16;
 
 /** Runs `work` on a file, whose name then begins any complaint about it. */
 export async function blaming<T>(path: string, work: () => T | Promise<T>): Promise<T> {
@@ -25,7 +24,8 @@ export async function blaming<T>(path: string, work: () => T | Promise<T>): Prom
 
 export function readMapFile(path: string): Promise<MapFile> {
   return blaming(path, async () => {
-    if ((await stat(path)).size > maxMapBytes) throw new MapError('is larger than a street map can be, 256 MiB.');
+    if ((await stat(path)).size > maxMapBytes)
+      throw new MapError('is larger than a street map can be, 256 MiB.');
     const bytes = await readFile(path);
     return { bytes, map: decodeMap(bytes) };
   });
@@ -39,4 +39,8 @@ export async function readMapFiles(list: string | readonly string[] = []): Promi
   if (paths.length > maxMaps) throw new InputError(`--maps takes at most ${maxMaps} maps.`);
   const files = await Promise.all(paths.map(readMapFile));
   return [...new Map(files.map((file) => [file.map.digest, file])).values()];
+}
+
+export async function readMaps(list: string | undefined): Promise<StreetMap[]> {
+  return (await readMapFiles(list)).map(({ map }) => map);
 }

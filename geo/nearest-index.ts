@@ -21,6 +21,10 @@ export class NearestIndex<T> {
     return this.held.size;
   }
 
+  has(id: string): boolean {
+    return this.held.entryOf(id) !== undefined;
+  }
+
   get(id: string): T | undefined {
     return this.held.get(id);
   }

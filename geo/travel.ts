@@ -8,6 +8,8 @@ import type { Spot } from './streets/street-map.js';
 /** Where a car is. Without a spot on the map in use, it is put on the nearest street. */
 export interface Whereabouts extends Point {
   readonly spot?: Spot | null;
+  /** Where else it may well be. Its time is then the mean of the two, by their likelihoods. */
+  readonly otherSpot?: Spot | null;
 }
 
 export interface Timing {

@@ -4,6 +4,8 @@ export const matchingSchema = Type.Object({
   policy: Type.Enum(['batch', 'nearest']),
   windowMs: Type.Integer({ minimum: 0, maximum: 60_000 }),
   maxPickupMeters: Type.Number({ minimum: 1, maximum: 50_000 }),
+  /** `roads` holds where a street map covers the pickup. Elsewhere the next two rules time a straight line. */
+  travel: Type.Enum(['roads', 'straight']),
   pickupSpeedKmh: Type.Number({ minimum: 1, maximum: 200 }),
   detourFactor: Type.Number({ minimum: 1, maximum: 5 }),
   /** What a driver who declines everything costs over one who accepts everything. */
@@ -30,6 +32,7 @@ export const defaultMatching: MatchingRules = {
   policy: 'batch',
   windowMs: 250,
   maxPickupMeters: 5000,
+  travel: 'roads',
   pickupSpeedKmh: 18,
   detourFactor: 1.3,
   declineCostSeconds: 30,
@@ -51,8 +54,4 @@ export function surgeProblem(surge: SurgeRules): string | null {
 /** In steps of 0.1, so that a price does not flicker. */
 export function multiplierFor(shortage: number, { sensitivity, maxMultiplier }: SurgeResponse): number {
   return Math.min(maxMultiplier, Math.round(10 * (1 + sensitivity * Math.max(0, shortage - 1))) / 10);
-}
-
-export function pickupSeconds(straightMeters: number, matching: MatchingRules): number {
-  return (straightMeters * matching.detourFactor * 3.6) / matching.pickupSpeedKmh;
 }

@@ -82,6 +82,12 @@ export const topics = {
     table('settings', 'SettingsChanged', 'constant', 'The business rules in force.'),
     () => 'settings',
   ),
+  maps: raw({
+    name: 'maps',
+    doc: 'Street maps, in chunks.',
+    key: 'digest and chunk',
+    compacted: true,
+  }),
   deviceTokens: topic<Avro.DeviceToken>(
     table('device.tokens', 'DeviceToken', 'driver', 'Push tokens.'),
     (token) => token.driverId,
@@ -91,7 +97,12 @@ export const topics = {
     (erasure) => `${erasure.role}:${erasure.id}`,
   ),
   heartbeats: topic<Avro.HeartbeatEvent>(
-    published('loc.heartbeats', 'HeartbeatEvent', 'driver', 'Every GPS sample, raw and filtered.'),
+    published(
+      'loc.heartbeats',
+      'HeartbeatEvent',
+      'driver',
+      'Every GPS sample: raw, filtered and on its street.',
+    ),
     (event) => event.driverId,
   ),
   driverEvents: topic<Avro.DriverEvent>(

@@ -87,6 +87,10 @@ export interface Car {
   readonly idleSince: number;
   /** Set while it is in a rank's queue. */
   readonly ticket: Ticket | null;
+  /** Set while it is on a street of a map. */
+  readonly spot: Spot | null;
+  /** Where else it may well be. */
+  readonly otherSpot: Spot | null;
 }
 
 /** A command's idempotency key, in a form that names nobody. */
@@ -177,6 +181,16 @@ export interface Line {
   readonly name: string;
   /** In minor units. It may be negative. */
   readonly amount: number;
+}
+
+/** A car's place on its street. */
+export interface MatchedPosition {
+  /** Latitude in degrees, WGS 84. */
+  readonly lat: number;
+  /** Longitude in degrees, WGS 84. */
+  readonly lng: number;
+  /** Whole degrees clockwise from north along the street. Null if the way that the car faces is not known. */
+  readonly heading: number | null;
 }
 
 /** One attempt to give one ride to one driver. */
@@ -414,6 +428,20 @@ export interface SettingsKey {
   readonly at: number;
 }
 
+/** A place on a map's street. */
+export interface Spot {
+  /** The first seven hex digits of the map's digest. */
+  readonly map: number;
+  /** The piece of street, as that map numbers them. */
+  readonly link: number;
+  /** From the link's first point. */
+  readonly decimeters: number;
+  /** 1 as the link is drawn, -1 against that, and 0 if it is not known. */
+  readonly direction: number;
+  /** How likely it is that the car is there. */
+  readonly percent: number;
+}
+
 /** A change to one driver's availability. */
 export interface Supply {
   /** The driver. */
@@ -513,6 +541,8 @@ export interface SettingsChanged {
   readonly fileDigest: string | null;
   /** Those of the latest changes, oldest first. */
   readonly keys: readonly SettingsKey[];
+  /** The digests of the street maps in force, which the topic maps holds. */
+  readonly maps: readonly string[];
 }
 
 /** Moves an idle task's clock, so that its timers fire. */
@@ -865,6 +895,8 @@ export interface HeartbeatEvent {
   readonly rideId: string | null;
   /** Whole degrees clockwise from north, as reported or as the car last moved. */
   readonly heading: number | null;
+  /** The filtered position on its street. Null with no map, and off its streets. */
+  readonly matched: MatchedPosition | null;
 }
 
 /** An offer opened or closed. */
@@ -1659,6 +1691,8 @@ export interface StoredSettings {
   readonly settingsJson: string;
   /** The H3 resolution of shards. */
   readonly shardResolution: number;
+  /** The digests of the street maps in force, which the topic maps holds. */
+  readonly maps: readonly string[];
 }
 
 /** A request or a driver that counts towards surge. */
@@ -1725,6 +1759,12 @@ export interface TrackedPosition {
   readonly halo: readonly number[];
   /** The radius that gave that halo, or 0 for a car that is not shown. */
   readonly haloMeters: number;
+  /** Set while the car is on a street of a map. */
+  readonly spot: Spot | null;
+  /** The log of the odds that it is on another street. */
+  readonly doubt: number;
+  /** Where else it may well be. */
+  readonly otherSpot: Spot | null;
 }
 
 /** What came of the first command under an idempotency key. */
@@ -1799,6 +1839,7 @@ export interface Records {
   readonly Fix: Fix;
   readonly Heartbeat: Heartbeat;
   readonly Line: Line;
+  readonly MatchedPosition: MatchedPosition;
   readonly Offer: Offer;
   readonly Passenger: Passenger;
   readonly Point: Point;
@@ -1810,6 +1851,7 @@ export interface Records {
   readonly Repricing: Repricing;
   readonly Ride: Ride;
   readonly SettingsKey: SettingsKey;
+  readonly Spot: Spot;
   readonly Supply: Supply;
   readonly Ticket: Ticket;
   readonly Vehicle: Vehicle;

@@ -1,4 +1,5 @@
 import type {
+  Attachments,
   Context,
   Frame,
   ItemOf,
@@ -58,6 +59,7 @@ class TopologyBuilder<M extends Message, Ctx> {
   private readonly itemHandlers = new Map<string, (item: never, ctx: never) => void>();
   private readonly timerHandlers = new Map<string, (key: string, ctx: never) => void>();
   private refillMs: (ctx: Ctx) => number = () => 0;
+  private attachments: Attachments | undefined;
 
   constructor(private readonly parts: Pick<Topology, 'name' | 'inbox' | 'stores'>) {}
 
@@ -86,10 +88,16 @@ class TopologyBuilder<M extends Message, Ctx> {
     return this;
   }
 
+  /** Files that the runtime fetches before a handler can need them. */
+  attach(attachments: Attachments<Ctx>): this {
+    this.attachments = attachments;
+    return this;
+  }
+
   /** Ends the declaration. Sending to any other topic is an error. */
   sinks(...sinks: Topic[]): Topology {
-    const { handlers, itemHandlers, timerHandlers, refillMs } = this;
-    const built = { ...this.parts, handlers, itemHandlers, timerHandlers, refillMs, sinks };
+    const { handlers, itemHandlers, timerHandlers, refillMs, attachments } = this;
+    const built = { ...this.parts, handlers, itemHandlers, timerHandlers, refillMs, attachments, sinks };
     return { ...built, describe: () => describe(built) };
   }
 }

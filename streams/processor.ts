@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { DiskError, type LocalStore, UnreadableValueError } from '../state/stores/local-store.js';
+import { loadAttachment } from './attachments.js';
 import { carriedMs } from './clock/carried-time.js';
 import { deadLetter, deadLetterHeaders, stopsReader } from './dead-letters.js';
-import type { LogRecord, RecordHeaders } from './log/log.js';
+import type { Log, LogRecord, RecordHeaders } from './log/log.js';
 import { sourceHeaders } from './names.js';
 import { Outbox } from './outbox.js';
 import { TaskState } from './task-state.js';
@@ -40,6 +41,7 @@ export class Processor {
   private earliestTimerMs = -Infinity;
   private mintedCount = 0;
   private refilling = false;
+  private peeked: { readonly record: LogRecord; readonly decoded: Message | Error } | null = null;
 
   constructor(
     private readonly options: ProcessorOptions,
@@ -57,6 +59,7 @@ export class Processor {
       partition,
       partitions,
       explaining: false,
+      attachments: new Map(),
       send: (topic, message) => this.outbox.add(topic, null, message, partitions),
       sendTo: (topic, to, message) => this.outbox.add(topic, to, message, partitions),
       sendFramed: (topic, to, type, item) => this.outbox.addItem({ topic, partition: to, type, item }),
@@ -72,6 +75,22 @@ export class Processor {
 
   get nextDeadlineMs(): number {
     return this.state.timers.index.first?.atMs ?? Infinity;
+  }
+
+  /** Whether `attach` must come before this record. It throws as `process` does for a newer release's. */
+  lacksAttachmentFor(record: LogRecord): boolean {
+    const named = this.namedBy(record);
+    return named.length > 0 && named.some((digest) => !this.context.attachments.has(digest));
+  }
+
+  /** Holds the attachments that are in force or that the next record names, and lets any other go. */
+  async attach(log: Log, next?: LogRecord): Promise<void> {
+    const { attachments } = this.options.topology;
+    if (!attachments) return;
+    const held = new Map<string, object>();
+    for (const digest of [...attachments.inForce(this.context as never), ...(next ? this.namedBy(next) : [])])
+      held.set(digest, await loadAttachment(log, attachments, digest));
+    this.context.attachments = held;
   }
 
   /**
@@ -110,7 +129,17 @@ export class Processor {
     this.outbox.drain();
   }
 
+  private namedBy(record: LogRecord): readonly string[] {
+    const decoded = this.decode(record);
+    this.peeked = { record, decoded };
+    if (decoded instanceof Error) return [];
+    return this.options.topology.attachments?.namedBy(decoded, this.context as never) ?? [];
+  }
+
   private decode(record: LogRecord): Message | Error {
+    const { peeked } = this;
+    this.peeked = null;
+    if (peeked?.record === record) return peeked.decoded;
     try {
       return this.options.codec.decode(this.options.topology.inbox, record.value);
     } catch (error) {

@@ -86,6 +86,7 @@ export class Task {
       const checkpoint = readCheckpoint(disk);
       const processor = new Processor({ ...options, doubtsStore }, disk, checkpoint?.clockMs ?? 0);
       await processor.state.loadResident();
+      await processor.attach(log);
       const [inbox, snapshotRange] = await Promise.all([
         log.bounds(topology.inbox.name, partition),
         log.bounds(snapshotTopic(topology.name), partition),
@@ -139,13 +140,14 @@ export class Task {
   }
 
   private async handle({ records, nextOffset }: Batch): Promise<void> {
-    const { codec, now, frameCommitMs = defaults.frameCommitMs } = this.options;
+    const { log, codec, now, frameCommitMs = defaults.frameCommitMs } = this.options;
     const { outbox, state } = this.processor;
     await codec.prepare(records);
     let delayMs = positionCommitMs;
     for (const record of records) {
       const before = outbox.records.length;
       try {
+        if (this.processor.lacksAttachmentFor(record)) await this.processor.attach(log, record);
         const { wasFrame } = this.processor.process(record);
         if (outbox.records.length > before) delayMs = Math.min(delayMs, wasFrame ? frameCommitMs : 0);
       } catch (error) {

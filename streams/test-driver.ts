@@ -29,6 +29,8 @@ const maxStepsToSettle = 1_000_000;
 export class TestDriver {
   readonly partitions: number;
   readonly observations: Observation[] = [];
+  /** By digest: what every task is given, in place of fetching it from a log. */
+  readonly attachments = new Map<string, object>();
   now: number;
   private readonly tasks: DrivenTask[];
   private readonly written: LogRecord[] = [];
@@ -132,6 +134,7 @@ export class TestDriver {
     const options = { topology, partition, partitions: this.partitions, codec, deadLetterTopic };
     const processor = new Processor(options, disk, clockMs);
     processor.context.explaining = explaining;
+    processor.context.attachments = this.attachments;
     return processor;
   }
 

@@ -80,6 +80,19 @@ export interface Observation {
   readonly kind: string;
 }
 
+/** A kind of file that records name by its digest. */
+export interface AttachmentKind<T extends object = object> {
+  readonly topic: string;
+  parse(file: Buffer): T;
+}
+
+export interface Attachments<Ctx = never> extends AttachmentKind {
+  /** The digests that the task's state names. */
+  inForce(ctx: Ctx): readonly string[];
+  /** Those that a message is about to put in force. It is asked of every message. */
+  namedBy(message: Message, ctx: Ctx): readonly string[];
+}
+
 export interface TaskContext<Timer extends string = string> {
   /** The greatest append time that the task has read, in epoch milliseconds. */
   readonly now: number;
@@ -91,6 +104,8 @@ export interface TaskContext<Timer extends string = string> {
   readonly partitions: number;
   /** Whether replay is watching, and wants observations that are costly to make. */
   readonly explaining: boolean;
+  /** By digest, as the topology's `attachments` parsed them. */
+  readonly attachments: ReadonlyMap<string, object>;
 
   send<M extends Message>(topic: Topic<M>, message: NoInfer<M>): void;
   sendTo<M extends Message>(topic: Topic<M>, partition: number, message: NoInfer<M>): void;
@@ -133,6 +148,7 @@ export interface Topology {
   readonly timerHandlers: ReadonlyMap<string, (key: string, ctx: never) => void>;
   /** How much of the inbox's tail refills the volatile stores. */
   readonly refillMs: (ctx: never) => number;
+  readonly attachments?: Attachments | undefined;
   describe(): string;
 }
 

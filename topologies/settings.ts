@@ -22,6 +22,7 @@ export const defaultShardResolution = 5;
 export class Rulebook implements StoreIndex<StoredSettings> {
   settings: Settings = defaultSettings;
   shardResolution = defaultShardResolution;
+  mapDigests: readonly string[] = [];
   /** The greatest of any market, since a car does not know which market's rider it will serve. */
   widestPickupMeters = 0;
   longestPositionTtlMs = 0;
@@ -34,6 +35,7 @@ export class Rulebook implements StoreIndex<StoredSettings> {
   update(_key: string, _before: StoredSettings | undefined, after: StoredSettings | undefined): void {
     this.settings = after ? readStoredSettings(after.settingsJson) : defaultSettings;
     this.shardResolution = after?.shardResolution ?? defaultShardResolution;
+    this.mapDigests = after?.maps ?? [];
     this.ranks = new Ranks(this.settings, this.shardResolution);
     const markets = marketsOf(this.settings);
     this.widestPickupMeters = Math.max(...markets.map((market) => market.matching.maxPickupMeters));
@@ -57,10 +59,15 @@ export class Rulebook implements StoreIndex<StoredSettings> {
 
 export const settingsStore = residentStore(storedRecord('StoredSettings'), () => new Rulebook());
 
-export function changeSettings(
-  { version, settingsJson, shardResolution }: SettingsChanged,
-  ctx: { readonly settings: MemoryStore<StoredSettings, Rulebook> },
-): void {
-  if (version <= (ctx.settings.get('current')?.version ?? 0)) return;
-  ctx.settings.put('current', { version, settingsJson, shardResolution });
+interface HoldsSettings {
+  readonly settings: MemoryStore<StoredSettings, Rulebook>;
+}
+
+export function isNewer({ version }: SettingsChanged, ctx: HoldsSettings): boolean {
+  return version > (ctx.settings.get('current')?.version ?? 0);
+}
+
+export function changeSettings(change: SettingsChanged, ctx: HoldsSettings): void {
+  const { version, settingsJson, shardResolution, maps } = change;
+  if (isNewer(change, ctx)) ctx.settings.put('current', { version, settingsJson, shardResolution, maps });
 }

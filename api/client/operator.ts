@@ -115,6 +115,14 @@ export class OperatorClient extends CrewClient<OperatorEvents> {
     return this.list('/v1/surge', query);
   }
 
+  listPlaces(query: Api.PlaceQuery): Promise<Api.FoundPlace[]> {
+    return this.list('/v1/places', query);
+  }
+
+  getStreets(bounds: Api.Bounds): Promise<Api.Streets> {
+    return this.http.call('GET', '/v1/streets', { query: bounds });
+  }
+
   async getDriver(driverId: string): Promise<Api.Driver> {
     return this.takeDriver(await this.http.call('GET', driverPath(driverId)));
   }

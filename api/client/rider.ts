@@ -3,7 +3,9 @@ import { RideClient, type RideEvents, ridePath } from './ride-client.js';
 import type { ServerMessage } from './socket.js';
 import {
   type Estimate,
+  type FoundPlace,
   hasEnded,
+  type PlaceQuery,
   type Position,
   type Ride,
   type RideChange,
@@ -27,6 +29,10 @@ export class RiderClient extends RideClient<RiderEvents> {
   /** The wait, the trip and a price. Pass its `quote` to `request` to hold that price. */
   estimate(trip: Trip): Promise<Estimate> {
     return this.http.call('GET', '/v1/eta', { query: trip });
+  }
+
+  async listPlaces(query: PlaceQuery): Promise<FoundPlace[]> {
+    return (await this.http.call<{ items: FoundPlace[] }>('GET', '/v1/places', { query })).items;
   }
 
   /** If another region serves the pickup, the client follows the ride there and stays. */

@@ -69,6 +69,7 @@ export interface Rules {
     readonly policy: 'batch' | 'nearest';
     readonly windowMs: number;
     readonly maxPickupMeters: number;
+    readonly travel?: 'roads' | 'straight';
     readonly pickupSpeedKmh: number;
     readonly detourFactor: number;
     readonly declineCostSeconds: number;

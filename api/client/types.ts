@@ -37,7 +37,7 @@ export interface Estimate {
   readonly surgeMultiplier: number;
   readonly surgeVersion: number | null;
   readonly staleSurge: boolean;
-  readonly routing: 'google' | 'osrm' | 'straight-line';
+  readonly routing: 'google' | 'osrm' | 'map' | 'straight-line';
   readonly ttlSeconds: number;
   readonly quote: string;
 }
@@ -165,4 +165,33 @@ export interface CarMove {
 
 export function hasEnded(ride: Ride): boolean {
   return ride.endedAt !== null;
+}
+
+/** Text to search for, or a point to name. */
+export type PlaceQuery = ({ readonly q: string; readonly near?: Point } | { readonly at: Point }) & {
+  readonly limit?: number;
+};
+
+/** It can be given as a pickup, a stop or a dropoff. */
+export interface FoundPlace extends Point {
+  readonly label: string;
+}
+
+/** Paths and waters are encoded polylines, with five decimals. */
+export interface Streets {
+  readonly maps: readonly {
+    readonly digest: string;
+    readonly bounds: Bounds;
+    readonly attribution: string;
+  }[];
+  readonly streets: readonly {
+    readonly path: string;
+    readonly roadClass: 'motorway' | 'trunk' | 'primary' | 'secondary' | 'tertiary' | 'street' | 'service';
+    readonly name: string | null;
+    /** If so, traffic goes as the path does. */
+    readonly isOneWay: boolean;
+  }[];
+  readonly waters: readonly string[];
+  /** False if the lesser streets were left out. */
+  readonly isComplete: boolean;
 }

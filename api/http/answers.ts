@@ -45,7 +45,7 @@ export const estimateAnswer = objectOf<Estimate>({
   surgeMultiplier: number,
   surgeVersion: nullable(count),
   staleSurge: Type.Boolean(),
-  routing: Type.Enum(['google', 'osrm', 'straight-line']),
+  routing: Type.Enum(['google', 'osrm', 'map', 'straight-line']),
   ttlSeconds: count,
   quote: Type.String({ description: 'Send it with the request to get this price.' }),
 });

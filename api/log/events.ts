@@ -5,7 +5,7 @@ import type { Batch, Position } from '../../streams/log/log.js';
 import { partitionsOf, positionsAt, readRange } from '../../streams/reading.js';
 import { cellsLagOf } from '../limits/admission.js';
 import type { Services } from '../services.js';
-import { publishedSettings, readSettings } from '../settings/publish.js';
+import { type PublishedSettings, publishedSettings, readSettings } from '../settings/publish.js';
 import { Follower, handleEach } from './follower.js';
 
 /** How far back in each partition a starting replica reads, to know what the views may still lack. */
@@ -38,8 +38,13 @@ async function applyEvents(services: Services, { topic, records }: Batch): Promi
       });
     case erasures.name:
       return handleEach(access, erasures, records, (erasure) => recent.noteErasure(erasure));
-    case settings.name:
-      return handleEach(access, settings, records, (change) => markets.adopt(publishedSettings(change)));
+    case settings.name: {
+      let latest: PublishedSettings | null = null;
+      await handleEach(access, settings, records, (change) =>
+        markets.adopt((latest = publishedSettings(change))),
+      );
+      return markets.adoptMaps(latest, access.log);
+    }
   }
 }
 
@@ -89,7 +94,9 @@ export async function followLog(services: Services): Promise<Follower[]> {
     endsOf(heartbeats),
     endsOf(rideEvents, driverEvents, dispatchEvents, surgeOutputs, erasures, settings),
   ]);
-  markets.adopt(await readSettings(access));
+  const published = await readSettings(access);
+  markets.adopt(published);
+  await markets.adoptMaps(published, log);
   await warmUp(services, eventEnds);
   // So that the first car to join is told its place at once. A view that is down is asked again later.
   services.reads.queues.keepReading();

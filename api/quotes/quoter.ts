@@ -2,10 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { zonesAt } from '../../geo/areas.js';
 import { surgeCellOf } from '../../geo/cells.js';
 import { distanceMeters, type Point } from '../../geo/distance.js';
+import { matchAlone } from '../../geo/streets/map-matching.js';
+import type { StreetMap } from '../../geo/streets/street-map.js';
+import { StreetTravel, travelTo } from '../../geo/streets/street-travel.js';
 import { suits } from '../../schemas/entities.js';
 import { type ClassedOccasion, linesOf, type Price, priceOf } from '../../schemas/fare.js';
 import { InputError } from '../../schemas/input-error.js';
-import { pickupSeconds } from '../../schemas/matching-settings.js';
 import type { Market } from '../../schemas/settings.js';
 import { applyingRules, localTimeMs, tariffFor, type TariffRule } from '../../schemas/tariffs.js';
 import type { Driver, Pricing } from '../../schemas/types.generated.js';
@@ -17,7 +19,7 @@ import type { EtaModel } from './eta/model.js';
 import { occasionOf, paysSurge, surgeFor } from './pricing.js';
 import { RouterChain, type RoutingConfig } from './routing/chain.js';
 import type { BreakerState } from './routing/guarded-router.js';
-import type { OutsideRouterName, Route, RouterName } from './routing/router.js';
+import { type OutsideRouterName, type Route, type RouterName, routerNames } from './routing/router.js';
 import { QuoteSigner, type QuotedTrip, type QuoteTerms } from './signed-quote.js';
 
 const quoteTtlSeconds = 120;
@@ -25,6 +27,8 @@ const quoteTtlSeconds = 120;
 /** Of the 500 ms that a quote may take, the rest is left for answering. */
 const defaultWaitingMs = 450;
 const maxCarsRouted = 3;
+/** On a map, the quickest of this many are the ones routed. */
+const maxCarsTimed = 24;
 /** Recorded trips this short are mostly round trips and meter errors, which say nothing of a pickup. */
 const minModelledPickupMeters = 400;
 
@@ -92,6 +96,11 @@ export class Quoter {
       timeoutMs: this.waitingMs,
       logger: options.logger,
     });
+  }
+
+  /** `maps` gives those in force. */
+  routeOn(maps: () => readonly StreetMap[]): void {
+    this.routers.maps = maps;
   }
 
   async estimate(trip: WholeTrip, market: Market, queueIn?: QueueIn): Promise<Estimate> {
@@ -173,7 +182,7 @@ export class Quoter {
     ]);
     // A trip is only as well routed as its worst leg.
     const { route, isFallback } = legs.reduce((worst, leg) =>
-      leg.route.routing === 'straight-line' || (leg.isFallback && !worst.isFallback) ? leg : worst,
+      routerNames.indexOf(leg.route.routing) > routerNames.indexOf(worst.route.routing) ? leg : worst,
     );
     this.options.onRouted?.(route.routing, isFallback, market.id);
     if (surge.staleSurge) this.options.onStaleSurge?.(market.id);
@@ -215,6 +224,7 @@ export class Quoter {
     market: Market,
     queueIn: QueueIn | undefined,
     budget: Budget,
+    limit: number,
   ): Promise<Driver[]> {
     const { pickup, vehicleClass, seats = 1, features = [] } = trip;
     const seenSinceMs = this.now() - market.positionTtlSeconds * 1000;
@@ -225,7 +235,7 @@ export class Quoter {
     const near = (where: (driver: Driver) => boolean): Promise<Driver[]> => {
       const radiusMeters = market.matching.maxPickupMeters;
       return this.read(
-        (live) => live.driversNear({ near: pickup, radiusMeters, seenSinceMs, limit: maxCarsRouted, where }),
+        (live) => live.driversNear({ near: pickup, radiusMeters, seenSinceMs, limit, where }),
         budget,
       );
     };
@@ -245,21 +255,35 @@ export class Quoter {
     budget: Budget,
   ): Promise<number | null> {
     const { pickup } = trip;
-    const drivers = await this.likelyDrivers(trip, market, queueIn, budget);
-    const cars = drivers.flatMap(({ position }) => position ?? []);
+    const travel = travelTo(pickup, this.routers.maps(), market.matching);
+    const map = travel instanceof StreetTravel ? travel.map : null;
+    const drivers = await this.likelyDrivers(
+      trip,
+      market,
+      queueIn,
+      budget,
+      map ? maxCarsTimed : maxCarsRouted,
+    );
+    const cars = drivers.flatMap(({ id, position }) =>
+      position
+        ? {
+            id,
+            value: map ? matchAlone(map, position, 'moving') : position,
+            meters: distanceMeters(position, pickup),
+          }
+        : [],
+    );
+    const quickest = travel.timeAll<Point>(cars, pickup).sort((a, b) => a.seconds - b.seconds);
     const seconds = await Promise.all(
-      cars.map(async (car) => {
+      quickest.slice(0, maxCarsRouted).map(async ({ value: car, meters, seconds: matchersSeconds }) => {
         const { route } = await this.routers.route(car, pickup, budget);
-        const meters = distanceMeters(car, pickup);
         const modelled =
           meters >= minModelledPickupMeters
             ? this.modelled(car, pickup, route, this.now(), market)
             : undefined;
         // With nothing better, agree with the offer that the matcher would make.
-        return (
-          modelled ??
-          (route.routing === 'straight-line' ? pickupSeconds(meters, market.matching) : route.seconds)
-        );
+        const isOwn = route.routing === 'map' || route.routing === 'straight-line';
+        return modelled ?? (isOwn ? matchersSeconds : route.seconds);
       }),
     );
     return seconds.length > 0 ? Math.round(Math.min(...seconds)) : null;

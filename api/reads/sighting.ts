@@ -1,8 +1,12 @@
-// Where a ride's car is, and how long it has to go. Every heartbeat that a rider watches comes here, so no router is asked.
+// Where a ride's car is, and how long it has to go. Every heartbeat that a rider watches comes here, so no outside router is asked.
 import { distanceMeters, headingDegrees, type Point } from '../../geo/distance.js';
-import { type MatchingRules, pickupSeconds } from '../../schemas/matching-settings.js';
+import { StreetTravel, travelTo } from '../../geo/streets/street-travel.js';
+import { StraightTravel } from '../../geo/travel.js';
 import { positionJson } from '../../schemas/presentation.js';
+import { marketById } from '../../schemas/settings.js';
 import type { DriverPosition, DriverPositionJson, Ride } from '../../schemas/types.generated.js';
+import type { Markets } from '../settings/markets.js';
+import { KeptRoutes } from './kept-routes.js';
 
 export interface Sighting {
   readonly position: DriverPositionJson | null;
@@ -19,30 +23,52 @@ function isBehind(car: DriverPosition, place: Point): boolean {
   );
 }
 
+/** The places that a car has yet to reach, and the straight way through them. */
+interface WayAhead {
+  readonly places: readonly Point[];
+  readonly meters: number;
+}
+
 /** Nobody reports a stop, so the car is taken to be on the leg that it strays from least. */
-function metersToDropoff(car: DriverPosition, places: readonly Point[]): number {
-  let best = { strayMeters: Infinity, meters: 0 };
+function wayToDropoff(car: DriverPosition, places: readonly Point[]): WayAhead {
+  let best = { strayMeters: Infinity, meters: 0, at: 0 };
   let laterMeters = 0;
   for (const [at, to] of [...places.entries()].slice(1).reverse()) {
     const from = places[at - 1] as Point;
     const [legMeters, aheadMeters] = [distanceMeters(from, to), distanceMeters(car, to)];
     const strayMeters =
       distanceMeters(from, car) + aheadMeters - legMeters + (isBehind(car, to) ? wrongWayMeters : 0);
-    if (strayMeters <= best.strayMeters + 1) best = { strayMeters, meters: aheadMeters + laterMeters };
+    if (strayMeters <= best.strayMeters + 1) best = { strayMeters, meters: aheadMeters + laterMeters, at };
     laterMeters += legMeters;
   }
-  return best.meters;
+  return { places: places.slice(best.at), meters: best.meters };
 }
 
-function metersToGo({ status, pickup, stops, dropoff }: Ride, car: DriverPosition): number | null {
-  if (status === 'arrived') return 0;
-  if (status === 'matched') return pickup && distanceMeters(car, pickup);
-  return dropoff && metersToDropoff(car, [pickup ?? car, ...stops, dropoff]);
+function wayAhead({ status, pickup, stops, dropoff }: Ride, car: DriverPosition): WayAhead | null {
+  if (status === 'arrived') return { places: [], meters: 0 };
+  if (status === 'matched') return pickup && { places: [pickup], meters: distanceMeters(car, pickup) };
+  return dropoff && wayToDropoff(car, [pickup ?? car, ...stops, dropoff]);
 }
 
-export function sightingOf(ride: Ride, car: DriverPosition | null, matching: MatchingRules): Sighting {
-  if (!car) return { position: null, heading: null, etaSeconds: null };
-  const meters = metersToGo(ride, car);
-  const etaSeconds = meters === null ? null : Math.round(pickupSeconds(meters, matching));
-  return { position: positionJson(car), heading: car.heading, etaSeconds };
+/** A car this near has arrived, and GPS noise must not send it round the block. */
+const arrivedMeters = 30;
+
+export class Sightings {
+  private readonly routes = new KeptRoutes();
+
+  constructor(private readonly markets: Pick<Markets, 'settings' | 'maps'>) {}
+
+  of(ride: Ride, car: DriverPosition | null): Sighting {
+    if (!car) return { position: null, heading: null, etaSeconds: null };
+    const way = wayAhead(ride, car);
+    const etaSeconds = way && Math.round(this.secondsOver(way, ride, car));
+    return { position: positionJson(car), heading: car.heading, etaSeconds };
+  }
+
+  private secondsOver({ places, meters }: WayAhead, ride: Ride, car: DriverPosition): number {
+    const { matching } = marketById(this.markets.settings, ride.marketId);
+    const travel = places[0] && meters > arrivedMeters && travelTo(places[0], this.markets.maps, matching);
+    if (travel instanceof StreetTravel) return this.routes.secondsLeft(ride.id, car, places, travel);
+    return new StraightTravel(matching).over(meters).seconds;
+  }
 }

@@ -2,7 +2,6 @@ import type { FastifyInstance } from 'fastify';
 import { Type } from 'typebox';
 import { hasEnded, rideStatuses } from '../../schemas/entities.js';
 import { isoTime, offerJson, rideJson } from '../../schemas/presentation.js';
-import { marketById } from '../../schemas/settings.js';
 import type { Ride } from '../../schemas/types.generated.js';
 import type { TimelineEvent } from '../../state/views/erasure.js';
 import { belongsTo } from '../../state/views/live/projection.js';
@@ -13,7 +12,6 @@ import * as field from '../http/fields.js';
 import { answerRide, rideJsonFor } from '../http/ride-answer.js';
 import { addRoute, type RouteCall } from '../http/route.js';
 import { notFound, Problem } from '../problems.js';
-import { sightingOf } from '../reads/sighting.js';
 import type { Services } from '../services.js';
 
 const defaultLimit = 50;
@@ -80,7 +78,7 @@ function timelineJson(event: TimelineEvent): object {
   };
 }
 
-export function addRideReadRoutes(app: FastifyInstance, { access, reads, markets }: Services): void {
+export function addRideReadRoutes(app: FastifyInstance, { access, reads, sightings }: Services): void {
   async function visibleRide({
     caller,
     params,
@@ -152,7 +150,7 @@ export function addRideReadRoutes(app: FastifyInstance, { access, reads, markets
     async handle(call) {
       const ride = await visibleRide(call);
       const driver = ride.driverId === null || hasEnded(ride) ? null : await reads.driver(ride.driverId);
-      return sightingOf(ride, driver?.position ?? null, marketById(markets.settings, ride.marketId).matching);
+      return sightings.of(ride, driver?.position ?? null);
     },
   });
 

@@ -1,17 +1,22 @@
 import { findMarket } from '../../geo/areas.js';
 import type { Point } from '../../geo/distance.js';
+import type { StreetMap } from '../../geo/streets/street-map.js';
 import { problemOf } from '../../schemas/entities.js';
 import { defaultSettings, type Market, marketsOf, type Settings } from '../../schemas/settings.js';
 import type { Driver } from '../../schemas/types.generated.js';
+import type { Log } from '../../streams/log/log.js';
 import type { ApiMetrics } from '../metrics.js';
 import type { ApiConfig } from '../options.js';
 import { Problem } from '../problems.js';
+import { loadMaps } from './maps.js';
 import type { PublishedSettings } from './publish.js';
 
-/** The settings in force on this replica, and which markets it serves. */
+/** The settings and maps in force on this replica, and which markets it serves. */
 export class Markets {
   settings: Settings = defaultSettings;
+  maps: readonly StreetMap[] = [];
   private version = 0;
+  private mapsVersion = 0;
 
   constructor(
     private readonly deployment: Pick<ApiConfig, 'region' | 'regions'>,
@@ -21,6 +26,12 @@ export class Markets {
   adopt(published: PublishedSettings | null): void {
     if (published && published.version > this.version)
       ({ settings: this.settings, version: this.version } = published);
+  }
+
+  /** The maps in force serve on until the new ones have loaded. */
+  async adoptMaps(published: PublishedSettings | null, log: Log): Promise<void> {
+    if (!published || published.version <= this.mapsVersion) return;
+    [this.maps, this.mapsVersion] = [await loadMaps(log, published.maps), published.version];
   }
 
   /** Positions heard before this have expired in every market. */

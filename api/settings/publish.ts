@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { idempotencyMs } from '../../schemas/entities.js';
-import type { Settings } from '../../schemas/settings.js';
+import { defaultSettings, type Settings } from '../../schemas/settings.js';
 import { readStoredSettings, storedSettingsText } from '../../schemas/stored-settings.js';
 import { topics } from '../../schemas/topics.js';
 import type { CommandKey, SettingsChanged, SettingsKey } from '../../schemas/types.generated.js';
@@ -16,15 +16,19 @@ export interface PublishedSettings {
   /** Of the settings file last applied, which a live change leaves as it was. */
   readonly fileDigest: string | null;
   readonly keys: readonly SettingsKey[];
+  /** The digests of the street maps in force. */
+  readonly maps: readonly string[];
 }
 
-/** A settings file, or a call. */
+/** A settings file, a change of maps, or a call. */
 type SettingsSource =
-  { readonly fileDigest: string } | { readonly key: CommandKey | null; readonly nowMs: number };
+  | { readonly maps: readonly string[] }
+  | { readonly fileDigest: string }
+  | { readonly key: CommandKey | null; readonly nowMs: number };
 
 const maxAttempts = 10;
 const maxKeys = 100;
-const inboxes = [topics.ridesInbox, topics.driversInbox, topics.cellsInbox];
+export const inboxes = [topics.ridesInbox, topics.driversInbox, topics.cellsInbox];
 const lastPublishing = new WeakMap<Log, Promise<unknown>>();
 
 export function publishedSettings({
@@ -32,8 +36,9 @@ export function publishedSettings({
   settingsJson,
   fileDigest,
   keys,
+  maps,
 }: SettingsChanged): PublishedSettings {
-  return { version, settings: readStoredSettings(settingsJson), fileDigest, keys };
+  return { version, settings: readStoredSettings(settingsJson), fileDigest, keys, maps };
 }
 
 /** Null if none were ever published. */
@@ -47,10 +52,10 @@ export async function readSettings({
   return publishedSettings(codec.decode(topics.settings, latest.value));
 }
 
-/** Gives the next version of the rules to every task and every replica, or to none. */
+/** Gives the next version to every task and every replica, or to none. Null keeps the rules as they are. */
 export function publishSettings(
   access: LogAccess,
-  settings: Settings,
+  settings: Settings | null,
   source?: SettingsSource,
 ): Promise<PublishedSettings> {
   const publish = async (): Promise<PublishedSettings> => {
@@ -71,7 +76,7 @@ export function publishSettings(
 
 async function commitNextVersion(
   access: LogAccess,
-  settings: Settings,
+  settings: Settings | null,
   source: SettingsSource | undefined,
 ): Promise<PublishedSettings> {
   const { log, codec, partitions, shardResolution } = access;
@@ -90,10 +95,11 @@ async function commitNextVersion(
     const change: SettingsChanged = {
       type: 'SettingsChanged',
       version: (previous?.version ?? 0) + 1,
-      settingsJson: storedSettingsText(settings),
+      settingsJson: storedSettingsText(settings ?? previous?.settings ?? defaultSettings),
       shardResolution,
       fileDigest: source && 'fileDigest' in source ? source.fileDigest : (previous?.fileDigest ?? null),
       keys: keys.slice(-maxKeys),
+      maps: source && 'maps' in source ? source.maps : (previous?.maps ?? []),
     };
     const record = codec.record(topics.settings, change, partitions);
     const copies = inboxes.flatMap(({ name }) =>

@@ -1,7 +1,5 @@
 import { hasEnded } from '../../schemas/entities.js';
-import { marketById } from '../../schemas/settings.js';
 import type { DriverPosition, Ride } from '../../schemas/types.generated.js';
-import { sightingOf } from '../reads/sighting.js';
 import { type EntityChange, Session } from './session.js';
 
 export class RiderSession extends Session {
@@ -19,8 +17,7 @@ export class RiderSession extends Session {
     if (rideId === null || ride?.driverId !== driverId) return;
     if (this.lastPosition?.rideId === rideId && position.at < this.lastPosition.at) return;
     this.lastPosition = { rideId, at: position.at };
-    const { matching } = marketById(this.services.markets.settings, ride.marketId);
-    this.send({ type: 'position', rideId, ...sightingOf(ride, position, matching) });
+    this.send({ type: 'position', rideId, ...this.services.sightings.of(ride, position) });
   }
 
   protected async currentState(): Promise<EntityChange[]> {

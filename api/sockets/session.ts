@@ -13,6 +13,7 @@ import type { Limits } from '../options.js';
 import type { ProblemCode } from '../problems.js';
 import type { Reads } from '../reads/reads.js';
 import type { Recent } from '../reads/recent.js';
+import type { Sightings } from '../reads/sighting.js';
 import type { Markets } from '../settings/markets.js';
 
 export type EntityChange =
@@ -54,6 +55,7 @@ export interface SessionServices {
   readonly limits: Limits;
   readonly metrics: ApiMetrics;
   readonly markets: Markets;
+  readonly sightings: Sightings;
   readonly heartbeats: HeartbeatBuffer;
   readonly recent: Recent;
   readonly reads: Reads;

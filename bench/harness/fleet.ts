@@ -3,7 +3,7 @@ import { Random } from '../../replay/simulator/random.js';
 import type { Heartbeat } from '../../schemas/types.generated.js';
 
 export const heartbeatMs = 4000;
-const cityCenter: Point = { lat: 40.75, lng: -73.98 };
+export const cityCenter: Point = { lat: 40.75, lng: -73.98 };
 
 const carsPerSquareKilometer = 25;
 const metersPerSecond = 8;

@@ -4,8 +4,8 @@ import type { DemoFlags } from './simulate/demo-run.js';
 import { driversFlag, numberFlag } from './simulate/flags.js';
 
 export function addDemoCommand(program: Command): void {
-  addConfigFlags(program.command('demo'), ['host', 'port', 'settings'])
-    .description('serve with a simulated fleet in Manhattan')
+  addConfigFlags(program.command('demo'), ['host', 'port', 'settings', 'maps'])
+    .description('serve with a simulated fleet, on a made-up street plan in the shape of Manhattan')
     .option('--data-dir <dir>', 'Keeps the data here. Default: a temporary folder')
     .option('--log-level <name>', 'What to log. Default: warn')
     .option('--drivers <n>', 'Cars in the fleet.', driversFlag, 150)

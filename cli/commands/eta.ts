@@ -5,10 +5,11 @@ import { loadEtaModel, saveEtaModel } from '../../api/quotes/eta/model-file.js';
 import { withOsrmSeconds } from '../../api/quotes/eta/osrm-times.js';
 import { Scorecard } from '../../api/quotes/eta/scorecard.js';
 import { DriveSample, trainEtaModel, type PastDrive } from '../../api/quotes/eta/train.js';
-import { straightLineRoute } from '../../api/quotes/routing/router.js';
+import { ownRoute } from '../../api/quotes/routing/router.js';
 import { readTrips } from '../../replay/simulator/trips/read-trips.js';
 import { describeSkipped, type RowCounts } from '../../replay/simulator/trips/trip.js';
 import { InputError } from '../../schemas/input-error.js';
+import { readMaps } from '../maps.js';
 import { printJson, printText } from '../output.js';
 import { addTripOptions, tripFileOptions, type TripFlags } from '../trip-options.js';
 
@@ -16,6 +17,7 @@ interface EtaFlags extends TripFlags {
   readonly trips: string;
   readonly timeZone?: string;
   readonly osrmUrl?: string;
+  readonly maps?: string;
   readonly json?: boolean;
 }
 
@@ -26,6 +28,7 @@ export function addEtaCommand(program: Command): void {
       .description(description)
       .option('--time-zone <zone>', "the market's zone, for a file whose times are in UTC")
       .option('--osrm-url <url>', "correct this OSRM server's times too")
+      .option('--maps <list>', "correct these street maps' times too")
       .option('--json', 'print the report as JSON');
 
   subcommand('train', 'train an ETA model')
@@ -43,10 +46,11 @@ async function train(flags: EtaFlags & { out: string }): Promise<void> {
   if (input && input.dev === output?.dev && input.ino === output.ino) {
     throw new InputError('--out names the trip file, which would be overwritten.');
   }
+  const maps = await readMaps(flags.maps);
   const sample = new DriveSample();
   const { rows, skipped } = await readDrives(flags, (drive) => sample.offer(drive));
   const drives = flags.osrmUrl ? await withOsrmSeconds(sample.drives, flags.osrmUrl) : sample.drives;
-  await saveEtaModel(flags.out, trainEtaModel(drives));
+  await saveEtaModel(flags.out, trainEtaModel(drives, maps));
 
   if (flags.json) return printJson({ rows, skipped, trips: drives.length, model: flags.out });
   printText(`Learned from ${drives.length} trips in ${rows} rows. Skipped: ${describeSkipped(skipped)}.`);
@@ -57,14 +61,17 @@ async function evaluate(flags: EtaFlags & { model: string }): Promise<void> {
   const model = await loadEtaModel(flags.model);
   if (flags.osrmUrl && !model.data.osrm)
     throw new InputError(`${flags.model} was trained without --osrm-url.`);
+  const maps = await readMaps(flags.maps);
+  if (maps.some(({ digest }) => !model.data.map?.digests.includes(digest)))
+    throw new InputError(`${flags.model} was not trained with these --maps.`);
   const scorecard = new Scorecard();
   let outsideArea = 0;
   const score = (drive: PastDrive): void => {
-    const straight = straightLineRoute(drive.pickup, drive.dropoff);
+    const own = ownRoute(maps, drive.pickup, drive.dropoff);
     const seconds = drive.osrmSeconds;
     scorecard.add(
       drive,
-      model.seconds(drive, seconds === undefined ? straight : { ...straight, routing: 'osrm', seconds }),
+      model.seconds(drive, seconds === undefined ? own : { meters: own.meters, routing: 'osrm', seconds }),
     );
     if (!model.covers(drive)) outsideArea++;
   };

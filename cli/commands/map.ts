@@ -43,7 +43,9 @@ export function addMapCommand(program: Command): void {
 async function build(path: string, flags: BuildFlags): Promise<void> {
   await checkOutput(flags.out, [path, flags.trips]);
   const progress = startProgress('Reading');
-  const source = osmFile(path, (wanted, share) => progress.update(((wanted === 'ways' ? 0 : 1) + share) / 2, wanted));
+  const source = osmFile(path, (wanted, share) =>
+    progress.update(((wanted === 'ways' ? 0 : 1) + share) / 2, wanted),
+  );
   const say = (step: string): void => {
     progress.finish();
     process.stderr.write(`${step}\n`);
@@ -67,7 +69,9 @@ async function build(path: string, flags: BuildFlags): Promise<void> {
 
 /** Before the work, which can take minutes. */
 async function checkOutput(out: string, inputs: readonly (string | undefined)[]): Promise<void> {
-  const [output, ...others] = await Promise.all([out, ...inputs].map((path) => stat(path ?? '').catch(() => null)));
+  const [output, ...others] = await Promise.all(
+    [out, ...inputs].map((path) => stat(path ?? '').catch(() => null)),
+  );
   if (output && !output.isFile()) throw new InputError(`--out must name a file, and ${out} is not one.`);
   if (output && others.some((input) => input?.dev === output.dev && input.ino === output.ino))
     throw new InputError('--out names a file that is to be read, which would be overwritten.');
@@ -76,7 +80,12 @@ async function checkOutput(out: string, inputs: readonly (string | undefined)[])
   });
 }
 
-async function fit(data: MapData, path: string, flags: TripFlags, say: (step: string) => void): Promise<MapData> {
+async function fit(
+  data: MapData,
+  path: string,
+  flags: TripFlags,
+  say: (step: string) => void,
+): Promise<MapData> {
   const maps = [new StreetMap(data, '0')];
   // Some of the sample will prove unusable.
   const sample = new DriveSample<RecordedDrive>(1.2 * maxFittedTrips);
@@ -105,7 +114,9 @@ function describe({ bytes, map }: MapFile, asJson = false): void {
     : 'free traffic, from speed limits and kinds of road; --trips fits them to yours';
   printText(`Digest       ${digest}`);
   printText(`Bounds       ${bounds.south},${bounds.west} to ${bounds.north},${bounds.east}`);
-  printText(`Size         ${(size.bytes / 1e6).toFixed(2)} MB: ${streetKm} km of street, ${size.places} addresses and places`);
+  printText(
+    `Size         ${(size.bytes / 1e6).toFixed(2)} MB: ${streetKm} km of street, ${size.places} addresses and places`,
+  );
   printText(`Speeds       ${speeds}`);
   printText(`Attribution  ${attribution}`);
 }

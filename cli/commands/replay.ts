@@ -51,8 +51,9 @@ export function addReplayCommand(program: Command): void {
 
   add(
     'what-if',
-    'simulate the recorded requests and shifts under other rules',
-    new Option('--settings <file>', 'The other rules, whole, as JSON or YAML.').makeOptionMandatory(),
+    'simulate the recorded requests and shifts under other rules, or with other maps',
+    new Option('--settings <file>', 'The other rules, whole, as JSON or YAML.'),
+    new Option('--maps <list>', 'Other street maps, or `none`.'),
     new Option('--seed <text>', 'The same seed gives the same run.').default('1'),
   ).action(async (flags: WhatIfFlags) => (await import('./replay/what-if.js')).compare(flags));
 

@@ -16,6 +16,13 @@ function isFields(value: unknown): value is Fields {
 /** A path in the file is taken from the file's own folder, wherever the command is run. */
 function withPathsFrom(folder: string, fields: Fields): Fields {
   const resolved = Object.entries(fields).map(([key, value]) => {
+    if (key === 'maps' && Array.isArray(value))
+      return [
+        key,
+        value.map((path: unknown) =>
+          typeof path === 'string' && path !== 'none' ? resolve(folder, path) : path,
+        ),
+      ];
     const isPath = typeof value === 'string' && /^(dataDir|settings|etaModel|\w+File)$/.test(key);
     return [key, isPath ? resolve(folder, value) : isFields(value) ? withPathsFrom(folder, value) : value];
   });

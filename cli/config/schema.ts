@@ -87,6 +87,10 @@ export const flagSchemas = {
     maximum: 65_535,
     description: 'Serves /metrics here, with no token.',
   }),
+  maps: Type.Array(Type.String({ minLength: 1 }), {
+    minItems: 1,
+    description: 'Street maps from `map build`, or `none`. Left out, those in force stay.',
+  }),
   etaModel: Type.String({ minLength: 1, description: 'A file from `eta train`.' }),
   region: Type.String({
     minLength: 1,

@@ -22,6 +22,7 @@ import { Instruments } from '../metrics/instruments.js';
 import { startMonitor } from '../metrics/monitor.js';
 import { measureRouters, quoteHooks } from '../metrics/quotes.js';
 import { measureConsumers, measureProcess, taskHooks } from '../metrics/runtime.js';
+import { readMapFiles } from '../maps.js';
 import { resolveAuth, resolveQuoteSecret } from '../storage/secret.js';
 import { forgetAddress, noteAddress } from '../storage/address.js';
 import { prepareStorage, type Storage } from '../storage/storage.js';
@@ -30,7 +31,7 @@ import { type NodeClock, startClock } from './clock.js';
 import { startDelivery } from './delivery.js';
 import { Parts } from './parts.js';
 import { startProjectors, type Views } from './projectors.js';
-import { applySettings } from './settings.js';
+import { applyMaps, applySettings } from './settings.js';
 import { startRunners } from './tasks.js';
 
 /** One `serve` process: whichever roles the configuration names, wired together. */
@@ -146,6 +147,7 @@ export async function startNode(config: Config, logger: Logger, settings?: Setti
     (config.settings === undefined
       ? null
       : await readSettingsFile(config.settings, parseSettingsInAnyCurrency));
+  const maps = config.maps ? await readMapFiles(config.maps) : null;
   const auth = await resolveAuth(config);
   const metrics = new Registry();
   measureProcess(metrics);
@@ -160,6 +162,8 @@ export async function startNode(config: Config, logger: Logger, settings?: Setti
       await forgetAddress(config.dataDir);
     }
     await applySettings(storage, rules, logger);
+    // Emptied, since the tasks load their own copy from the log.
+    if (maps) await applyMaps(storage, maps.splice(0), logger);
     const wiring = {
       config,
       logger,

@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { publishMaps } from '../../api/settings/maps.js';
 import { type PublishedSettings, publishSettings, readSettings } from '../../api/settings/publish.js';
 import { checkCurrencies } from '../../schemas/settings-validation.js';
 import { defaultSettings, type Settings } from '../../schemas/settings.js';
 import { defaultTariff, type Tariff, tariffFor } from '../../schemas/tariffs.js';
 import type { Logger } from '../../streams/logger.js';
+import type { MapFile } from '../maps.js';
 import type { Storage } from '../storage/storage.js';
 
 /** Those that the first release did not have. */
@@ -47,8 +49,13 @@ function digestOf(settings: Settings, classes: 'as-written' | 'filled-in'): stri
     name === 'standard' || classes === 'filled-in' ? countedTariff(tariffFor(settings, name)) : tariff,
   ]);
   const counted = withoutLaterDefaults(settings, defaultSettings, (key) => laterRules.includes(key));
+  const matching = withoutLaterDefaults(
+    settings.matching,
+    defaultSettings.matching,
+    (key) => key === 'travel',
+  );
   return createHash('sha256')
-    .update(JSON.stringify({ ...counted, tariffs: Object.fromEntries(tariffs) }))
+    .update(JSON.stringify({ ...counted, matching, tariffs: Object.fromEntries(tariffs) }))
     .digest('hex');
 }
 
@@ -71,4 +78,10 @@ export async function applySettings(
   const file = fromFile ? { fileDigest: digestOf(fromFile, 'as-written') } : undefined;
   const { version } = await publishSettings(storage, fromFile ?? defaultSettings, file);
   logger.info({ version }, fromFile ? 'applied the settings file' : 'applied the default settings');
+}
+
+export async function applyMaps(storage: Storage, files: readonly MapFile[], logger: Logger): Promise<void> {
+  const contents = files.map(({ bytes }) => bytes);
+  if (await publishMaps(storage, contents))
+    logger.info({ maps: files.map(({ map }) => map.digest) }, 'applied the street maps');
 }

@@ -1,7 +1,7 @@
 // Which street a car is on. Each fix is weighed against the lines near it, with no search. The car keeps to its
 // street, or one that leads on from it, until the evidence for another has added up over several fixes.
 import { type Point, radiansPerDegree } from '../distance.js';
-import { linkFlags, microdegrees, noStopping } from './map-data.js';
+import { linkFlags, noStopping } from './map-data.js';
 import { Projection } from './snapping.js';
 import type { Spot, StreetMap } from './street-map.js';
 
@@ -17,74 +17,111 @@ export interface Reading extends Point {
 }
 
 export interface Following {
-  readonly spot: Spot;
-  /** The evidence so far that the car is on another street. */
+  readonly spot: Spot | null;
+  /** The next likeliest place, while the fixes leave real doubt. */
+  readonly otherSpot: Spot | null;
+  /** The log of the odds that the car is on another street. */
   readonly doubt: number;
 }
 
-export interface Match extends Following, Point {
-  /** Of the street, the way that the car faces. Null if that is not known. */
-  readonly heading: number | null;
-}
+export const offTheMap: Following = { spot: null, otherSpot: null, doubt: 0 };
 
 // Costs are negative log-likelihoods.
-const leastErrorMeters = 10;
+const leastErrorMeters = 8;
 const reachMeters = { least: 35, most: 60, perErrorMeter: 3 };
 const crosswiseCost = 3;
 const turnCost = 0.3;
 const standingOnMotorwayCost = 2;
-const evidence = { mostPerFix: 3, fadePerFix: 0.5, enough: 5, decisive: 9 };
+/** Doubt moves by each fix's evidence, within these bounds. At the upper one, or on one decisive fix, the street changes. */
+const doubts = { least: -6, most: 3, mostPerFix: 3, fadePerFix: 0.3, decisive: 14 };
+const leastOtherPercent = 10;
 /** How far from their junction two links are still one leading on to the other, beyond the car's step. */
 const junctionReachMeters = 30;
 
 const projection = new Projection();
 
 /** Null for a car that is on none of the map's streets. */
-export function matchToMap(map: StreetMap, reading: Reading, before: Following | null): Match | null {
+export function matchToMap(map: StreetMap, reading: Reading, before: Following): Following | null {
   if (!map.isNear(reading, reachMeters.most)) return null;
-  const was = before?.spot.map === map.tag ? before.spot : null;
+  const { pointLink } = map;
+  const was = before.spot?.map === map.tag ? before.spot : null;
   const errorMeters = Math.max(leastErrorMeters, reading.accuracyMeters);
-  const reach = Math.min(reachMeters.most, Math.max(reachMeters.least, reachMeters.perErrorMeter * errorMeters));
+  const reach = Math.min(
+    reachMeters.most,
+    Math.max(reachMeters.least, reachMeters.perErrorMeter * errorMeters),
+  );
   const weight = reading.heading === null ? 0 : reading.headingWeight;
   const east = weight && Math.sin((reading.heading ?? 0) * radiansPerDegree);
   const north = weight && Math.cos((reading.heading ?? 0) * radiansPerDegree);
   const isStanding = reading.motion === 'standing';
 
-  let [best, bestCost, held, heldCost] = [-1, Infinity, -1, Infinity];
+  // The best line, the best of any other link, and the best that the car could have gone on to.
+  let best = -1;
+  let second = -1;
+  let held = -1;
+  let bestCost = Infinity;
+  let secondCost = Infinity;
+  let heldCost = Infinity;
   for (let at = map.lines.gather(reading, reach, projection.of(reading).cosLat) - 1; at >= 0; at--) {
     const line = map.lines.found[at] as number;
     const { squareMeters } = projection.onto(map, line);
     if (squareMeters > reach * reach) continue;
-    const link = map.pointLink[line] as number;
+    const link = pointLink[line] as number;
     const kind = map.data.linkKind[link] as number;
     const isSame = link === was?.link;
     const follows = isSame || (was !== null && !isStanding && leadsOn(map, was, line, reading.stepMeters));
     if (!follows && kind & (reading.motion === 'fast' ? linkFlags.tunnel : noStopping)) continue;
 
-    let cost = squareMeters / (2 * errorMeters * errorMeters) + (isSame ? 0 : turnCost);
+    let cost = squareMeters / (2 * errorMeters * errorMeters) + (follows && !isSame ? turnCost : 0);
     if (isStanding && kind & noStopping) cost += standingOnMotorwayCost;
     if (weight > 0) {
       const along = alignment(east, north);
       cost += weight * crosswiseCost * (1 - (onlyDirection(map, link) || Math.sign(along)) * along);
     }
-    if (cost < bestCost) [best, bestCost] = [line, cost];
-    if (follows && cost < heldCost && (isStanding || !isPastEnd(map, line, errorMeters)))
-      [held, heldCost] = [line, cost];
+    if (cost < secondCost && (best < 0 || link !== pointLink[best])) {
+      second = cost < bestCost ? best : line;
+      secondCost = Math.max(cost, bestCost);
+    }
+    if (cost < bestCost) {
+      best = line;
+      bestCost = cost;
+    }
+    if (follows && cost < heldCost && (isStanding || !isPastEnd(map, line, errorMeters))) {
+      held = line;
+      heldCost = cost;
+    }
   }
   if (best < 0) return null;
 
-  const against = heldCost - bestCost;
-  const doubt =
-    against > 0 ? (before?.doubt ?? 0) + Math.min(against, evidence.mostPerFix) - evidence.fadePerFix : 0;
-  const holds = against < evidence.decisive && doubt < evidence.enough;
-  const line = holds ? held : best;
-  const link = map.pointLink[line] as number;
-  const decimeters = projection.onto(map, line).decimeters(map, line);
-  const along = weight && alignment(east, north);
-  const kept = link === was?.link ? was.direction : 0;
-  const isTold = Math.abs(along) > 0.5 && (kept === 0 || !isStanding);
-  const direction = onlyDirection(map, link) || (isTold ? Math.sign(along) : kept);
-  return matchOn(map, line, { map: map.tag, link, decimeters, direction }, holds ? Math.max(0, doubt) : 0);
+  const isHeldBest = held >= 0 && pointLink[held] === pointLink[best];
+  const against = heldCost - (isHeldBest ? secondCost : bestCost);
+  const doubted = before.doubt + Math.min(against, doubts.mostPerFix) - doubts.fadePerFix;
+  const holds = isHeldBest || (against < doubts.decisive && doubted < doubts.most);
+  const doubt = Math.max(doubts.least, holds ? doubted : bestCost - secondCost);
+  const other = holds && !isHeldBest ? best : second;
+  const otherPercent = other < 0 || doubt === doubts.least ? 0 : Math.round(100 / (1 + Math.exp(-doubt)));
+
+  const spotOn = (line: number, percent: number): Spot => {
+    const link = pointLink[line] as number;
+    const decimeters = projection.onto(map, line).decimeters(map, line);
+    const along = weight && alignment(east, north);
+    const kept = link === was?.link ? was.direction : 0;
+    const isTold = Math.abs(along) > 0.5 && (kept === 0 || !isStanding);
+    const direction = onlyDirection(map, link) || (isTold ? Math.sign(along) : kept);
+    return { map: map.tag, link, decimeters, direction, percent };
+  };
+  const otherSpot = otherPercent >= leastOtherPercent ? spotOn(other, otherPercent) : null;
+  return { spot: spotOn(holds ? held : best, 100 - (otherSpot?.percent ?? 0)), otherSpot, doubt };
+}
+
+/** For a car of which only a place and a heading are known. Only a `fast` one can be on a motorway. */
+export function matchAlone(
+  map: StreetMap,
+  { lat, lng, heading }: Point & Pick<Reading, 'heading'>,
+  motion: Reading['motion'],
+): Point & Pick<Following, 'spot'> {
+  const reading = { lat, lng, heading, headingWeight: 1, accuracyMeters: 0, stepMeters: 0, motion };
+  return { lat, lng, spot: matchToMap(map, reading, offTheMap)?.spot ?? null };
 }
 
 /** The cosine of the angle between a heading and the projection's line. */
@@ -121,11 +158,15 @@ function isPastEnd({ pointLink }: StreetMap, line: number, errorMeters: number):
   return pointLink[beyond] !== pointLink[line] && squareMeters > errorMeters * errorMeters;
 }
 
-function matchOn({ data }: StreetMap, line: number, spot: Spot, doubt: number): Match {
-  const { share, east, north } = projection;
-  const between = (column: Int32Array): number =>
-    Math.round((column[line] as number) * (1 - share) + (column[line + 1] as number) * share) / microdegrees;
-  const degrees = Math.atan2(spot.direction * east, spot.direction * north) / radiansPerDegree;
-  const heading = spot.direction === 0 ? null : Math.round(degrees + 360) % 360;
-  return { spot, doubt, lat: between(data.pointLat), lng: between(data.pointLng), heading };
+/** Where a spot is, and the way that it faces along its street if that is known. */
+export function placeOf(map: StreetMap, spot: Spot): Point & { readonly heading: number | null } {
+  const { link, decimeters, direction } = spot;
+  const { pointLat, pointLng } = map.data;
+  const line = map.lineAt(link, decimeters);
+  const { lat, lng } = map.pointAt(link, decimeters);
+  const north = (pointLat[line + 1] as number) - (pointLat[line] as number);
+  const east =
+    ((pointLng[line + 1] as number) - (pointLng[line] as number)) * Math.cos(lat * radiansPerDegree);
+  const degrees = Math.atan2(direction * east, direction * north) / radiansPerDegree;
+  return { lat, lng, heading: direction === 0 ? null : Math.round(degrees + 360) % 360 };
 }

@@ -53,7 +53,10 @@ export function courseOf(map: StreetMap, { ms, arcs }: StreetRoute, from: Spot, 
     const along = (fromFirstPoint: number): number => (arc & 1 ? length - fromFirstPoint : fromFirstPoint);
     const start = step === 0 ? along(from.decimeters) : 0;
     const end = step === arcs.length - 1 ? along(to.decimeters) : length;
-    const [first, after] = [map.data.linkFirstPoint[link] as number, map.data.linkFirstPoint[link + 1] as number];
+    const [first, after] = [
+      map.data.linkFirstPoint[link] as number,
+      map.data.linkFirstPoint[link + 1] as number,
+    ];
     for (let passed = 0; passed < after - first; passed++) {
       const point = arc & 1 ? after - 1 - passed : first + passed;
       const here = along(map.pointDecimeters[point] as number);

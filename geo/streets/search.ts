@@ -158,7 +158,9 @@ export class Search {
   /** From the arc's start to the spot. */
   private msInto({ link, decimeters }: Spot, arc: number): number {
     const length = this.map.linkDecimeters[link] as number;
-    return Math.round(((this.map.edgeMs[arc] as number) * (arc & 1 ? length - decimeters : decimeters)) / length);
+    return Math.round(
+      ((this.map.edgeMs[arc] as number) * (arc & 1 ? length - decimeters : decimeters)) / length,
+    );
   }
 
   private msToLeave(car: Spot, arc: number): number {

@@ -70,7 +70,7 @@ export function snap(map: StreetMap, point: Point): Snap | null {
     if (best < 0) continue;
     const decimeters = projection.onto(map, best).decimeters(map, best);
     const link = map.pointLink[best] as number;
-    return { map: map.tag, link, decimeters, direction: 0, strayMeters: Math.sqrt(least) };
+    return { map: map.tag, link, decimeters, direction: 0, percent: 100, strayMeters: Math.sqrt(least) };
   }
   return null;
 }

@@ -11,6 +11,8 @@ export interface Spot {
   readonly decimeters: number;
   /** 1 as the link is drawn, -1 against that, and 0 for either. */
   readonly direction: number;
+  /** How likely it is that the car is there. */
+  readonly percent: number;
 }
 
 export interface Bounds {
@@ -89,15 +91,19 @@ export class StreetMap {
     return { lat: (pointLat[at] as number) / microdegrees, lng: (pointLng[at] as number) / microdegrees };
   }
 
+  lineAt(link: number, decimeters: number): number {
+    const last = (this.data.linkFirstPoint[link + 1] as number) - 1;
+    let line = this.data.linkFirstPoint[link] as number;
+    while (line + 1 < last && (this.pointDecimeters[line + 1] as number) < decimeters) line++;
+    return line;
+  }
+
   pointAt(link: number, decimeters: number): Point {
     const { pointDecimeters, data } = this;
-    const last = (data.linkFirstPoint[link + 1] as number) - 1;
-    let at = data.linkFirstPoint[link] as number;
-    while (at + 1 < last && (pointDecimeters[at + 1] as number) < decimeters) at++;
-    const start = pointDecimeters[at] as number;
-    const share = (decimeters - start) / ((pointDecimeters[at + 1] as number) - start);
-    const [from, to] = [this.point(at), this.point(at + 1)];
-    return { lat: from.lat + (to.lat - from.lat) * share, lng: from.lng + (to.lng - from.lng) * share };
+    const line = this.lineAt(link, decimeters);
+    const start = pointDecimeters[line] as number;
+    const share = (decimeters - start) / ((pointDecimeters[line + 1] as number) - start);
+    return { lat: degreesAlong(data.pointLat, line, share), lng: degreesAlong(data.pointLng, line, share) };
   }
 
   /** Whether a street could be within so many metres. */
@@ -127,6 +133,12 @@ export function lineDecimeters(lats: ArrayLike<number>, lngs: ArrayLike<number>,
   const cosLat = Math.cos((lat / microdegrees) * radiansPerDegree);
   const east = ((lngs[at + 1] as number) - (lngs[at] as number)) * cosLat;
   return Math.floor(10 * metersPerMicrodegree * Math.sqrt(north * north + east * east)) + 1;
+}
+
+function degreesAlong(column: Int32Array, line: number, share: number): number {
+  return (
+    Math.round((column[line] as number) * (1 - share) + (column[line + 1] as number) * share) / microdegrees
+  );
 }
 
 function boundsOf(lats: Int32Array, lngs: Int32Array): Bounds {

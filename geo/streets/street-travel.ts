@@ -17,6 +17,8 @@ import type { Spot, StreetMap } from './street-map.js';
 
 /** For one pickup or one car: about 10 ms. */
 const maxWork = 100_000;
+/** What a search costs besides its edges, counted in edges. */
+const workToBegin = 500;
 /** Added for a car with no way to the rider that a search finds, so that it is the last resort. */
 const noRouteSeconds = 1800;
 /** The way between a place and its street is a crawl. GPS error alone costs nothing. */
@@ -28,6 +30,12 @@ const maxPassedPerChosen = 16;
 function offStreetMs(spot: Spot | Snap): number {
   if (!('strayMeters' in spot)) return 0;
   return Math.round(Math.max(0, spot.strayMeters - offStreet.freeMeters) * offStreet.msPerMeter);
+}
+
+/** The time to expect of a car that may be at another spot. */
+function blend(ms: number, other: Spot | null, msFrom: (spot: Spot) => number): number {
+  const otherMs = other && ms < Infinity ? msFrom(other) : Infinity;
+  return other && otherMs < Infinity ? Math.round(ms + ((otherMs - ms) * other.percent) / 100) : ms;
 }
 
 export function bySeconds<T>(a: Timed<T>, b: Timed<T>): number {
@@ -49,8 +57,14 @@ export class StreetTravel implements Travel {
 
   time(from: Whereabouts, to: Point): Timing {
     const [start, end] = [this.spotOf(from), snap(this.map, to)];
-    const ms = start && end && findRoute(this.map, start, end)?.ms;
-    return this.timing(start, end, ms ?? Infinity, distanceMeters(from, to));
+    const msFrom = (spot: Spot | null): number =>
+      (spot && end && findRoute(this.map, spot, end)?.ms) ?? Infinity;
+    return this.timing(
+      start,
+      end,
+      blend(msFrom(start), this.otherSpotOf(from), msFrom),
+      distanceMeters(from, to),
+    );
   }
 
   course(from: Whereabouts, to: Point): Course & Timing {
@@ -62,8 +76,8 @@ export class StreetTravel implements Travel {
     const offMeters = (offStreetMs(start) + offStreetMs(end)) / offStreet.msPerMeter;
     return {
       ...this.timing(start, end, route.ms, 0),
-      points,
-      secondsTo: leadSeconds > 0 ? secondsTo.map((seconds) => seconds + leadSeconds) : secondsTo,
+      points: leadSeconds > 0 ? [{ lat: from.lat, lng: from.lng }, ...points] : points,
+      secondsTo: leadSeconds > 0 ? [0, ...secondsTo.map((seconds) => seconds + leadSeconds)] : secondsTo,
       meters: meters + offMeters,
     };
   }
@@ -72,12 +86,16 @@ export class StreetTravel implements Travel {
     const end = snap(this.map, to);
     if (!end) return this.straight.timeAll(cars);
     const search = Search.to(this.map, [end]);
+    const msFrom = (spot: Spot | null): number =>
+      spot && isSamePart(this.map, spot, end) ? settle(search, spot, maxWork) : Infinity;
     const times = cars.map((car) => {
       const start = this.spotOf(car.value);
-      const ms = start && isSamePart(this.map, start, end) ? settle(search, start, maxWork) : Infinity;
-      return timed(car, this.timing(start, end, ms, car.meters));
+      return timed(
+        car,
+        this.timing(start, end, blend(msFrom(start), this.otherSpotOf(car.value), msFrom), car.meters),
+      );
     });
-    this.work += search.work;
+    this.work += workToBegin + search.work;
     return times;
   }
 
@@ -85,14 +103,13 @@ export class StreetTravel implements Travel {
   timesFrom(car: Whereabouts, places: readonly Point[]): Timing[] {
     const start = this.spotOf(car);
     if (!start) return places.map((place) => this.straight.time(car, place));
-    const search = Search.from(this.map, start);
-    const times = places.map((place) => {
-      const end = snap(this.map, place);
-      const ms = end && isSamePart(this.map, start, end) ? settle(search, end, maxWork) : Infinity;
-      return this.timing(start, end, ms, distanceMeters(car, place));
+    const ends = places.map((place) => snap(this.map, place));
+    const other = this.otherSpotOf(car);
+    const [timesMs, othersMs] = [this.msToEach(start, ends), other ? this.msToEach(other, ends) : []];
+    return places.map((place, at) => {
+      const ms = blend(timesMs[at] as number, other, () => othersMs[at] as number);
+      return this.timing(start, ends[at] ?? null, ms, distanceMeters(car, place));
     });
-    this.work += search.work;
-    return times;
   }
 
   quickest<T extends Whereabouts>(to: Point, choice: Choice<T>): Timed<T>[] {
@@ -105,11 +122,15 @@ export class StreetTravel implements Travel {
     const starts = nearest.map(({ value }) => this.spotOf(value));
     const reachable = starts.filter((start): start is Spot => !!start && isSamePart(this.map, start, end));
     const enoughMs = this.searchFor(limit, reachable, search);
-    const timingOf = (start: Spot | null, meters: number): Timing => {
+    const { frontierMs } = search;
+    // The search is not taken further for a car's other place, which counts as just beyond it.
+    const leastMsFrom = (spot: Spot): number => Math.min(frontierMs, search.msAt(spot));
+    const timedCar = (car: Neighbour<T>, start: Spot | null): Timed<T> => {
       const ms = start ? search.msAt(start) : Infinity;
-      return this.timing(start, end, ms <= search.frontierMs ? ms : Infinity, meters);
+      const blendedMs = ms <= frontierMs ? blend(ms, this.otherSpotOf(car.value), leastMsFrom) : Infinity;
+      return timed(car, this.timing(start, end, blendedMs, car.meters));
     };
-    const cars = nearest.map((car, at) => timed(car, timingOf(starts[at] ?? null, car.meters)));
+    const cars = nearest.map((car, at) => timedCar(car, starts[at] ?? null));
 
     const reachMeters = Math.min(radiusMeters, enoughMs / this.map.leastMsPerMeter + offStreet.freeMeters);
     if (nearest.length === polledPerChosen * limit && (nearest.at(-1)?.meters ?? 0) <= reachMeters) {
@@ -118,8 +139,7 @@ export class StreetTravel implements Travel {
         return !!start && search.msAt(start) <= enoughMs && (accepts?.(car, id) ?? true);
       };
       for (const car of among.nearest(to, maxPassedPerChosen * limit, reachMeters, isPassed))
-        if (!nearest.some(({ id }) => id === car.id))
-          cars.push(timed(car, timingOf(this.spotOf(car.value), car.meters)));
+        if (!nearest.some(({ id }) => id === car.id)) cars.push(timedCar(car, this.spotOf(car.value)));
     }
     return cars.sort(bySeconds).slice(0, limit);
   }
@@ -151,7 +171,7 @@ export class StreetTravel implements Travel {
   private searchFor(count: number, starts: readonly Spot[], search: Search): number {
     const wanted = Math.min(count, starts.length);
     const timesMs = new Float64Array(starts.length).fill(Infinity);
-    for (let searchedMs = 0; wanted > 0; ) {
+    for (let searchedMs = 0; wanted > 0;) {
       const { frontierMs } = search;
       let certain = 0;
       for (let at = 0; at < starts.length; at++) {
@@ -163,9 +183,22 @@ export class StreetTravel implements Travel {
       searchedMs = frontierMs;
       search.advance(1.08 * frontierMs + 8000, maxWork);
     }
-    this.work += search.work;
+    this.work += workToBegin + search.work;
     const finalMs = timesMs.filter((ms) => ms < Infinity && ms <= search.frontierMs).sort();
     return finalMs[Math.min(wanted, finalMs.length) - 1] ?? 0;
+  }
+
+  private msToEach(start: Spot, ends: readonly (Spot | null)[]): number[] {
+    const search = Search.from(this.map, start);
+    const timesMs = ends.map((end) =>
+      end && isSamePart(this.map, start, end) ? settle(search, end, maxWork) : Infinity,
+    );
+    this.work += workToBegin + search.work;
+    return timesMs;
+  }
+
+  private otherSpotOf({ otherSpot }: Whereabouts): Spot | null {
+    return otherSpot?.map === this.map.tag ? otherSpot : null;
   }
 
   private spotOf(car: Whereabouts): Spot | null {
@@ -174,7 +207,8 @@ export class StreetTravel implements Travel {
 
   private timing(start: Spot | null, end: Spot | null, ms: number, straightMeters: number): Timing {
     if (!start || !end) return this.straight.over(straightMeters);
-    if (ms < Infinity) return { seconds: (ms + offStreetMs(start) + offStreetMs(end)) / 1000, timedBy: 'roads' };
+    if (ms < Infinity)
+      return { seconds: (ms + offStreetMs(start) + offStreetMs(end)) / 1000, timedBy: 'roads' };
     return { seconds: this.straight.over(straightMeters).seconds + noRouteSeconds, timedBy: 'estimate' };
   }
 }

@@ -4,6 +4,7 @@ import type { Rules } from '../../schemas/settings.js';
 import { costOf, obstacleTo } from '../../topologies/cells/candidates.js';
 import type { ExplainedRide, MatchingRound } from '../../topologies/cells/explanation.js';
 import type { CellsContext } from '../../topologies/cells/stores.js';
+import { travelToPickup } from '../../topologies/maps.js';
 import { describeRecomputation } from '../engine/coverage.js';
 import type { LastKnownState } from '../ride/bystanders.js';
 import { replayRounds, type RoundsOptions } from '../ride/rounds.js';
@@ -91,13 +92,14 @@ function verdictIn(
     [...own.cars, ...(own.queue?.cars ?? [])].find((each) => each.driverId === driverId)?.outcome ??
     (meters > reachMeters ? 'too-far' : obstacleTo(demand, driverId, car, market, ctx)) ??
     (usedFor ? 'used-for-another-ride' : passedOver);
+  const timing = travelToPickup(demand.pickup, market.id, ctx).time(car, demand.pickup);
   return {
     atMs: at,
     reason,
     pickupMeters: meters,
     positionAgeMs: at - car.seenAt,
     reachMeters,
-    cost: costOf({ id: driverId, value: car, meters }, market.matching, at).cost,
+    cost: costOf({ id: driverId, value: car, meters, ...timing }, market.matching, at).cost,
     otherRideId: usedFor ?? ctx.holds.get(driverId)?.rideId ?? null,
     rival,
   };

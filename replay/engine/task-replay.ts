@@ -128,6 +128,7 @@ export class TaskReplay {
       if (!record) return null;
       this.nextRecord++;
       processor.context.explaining = this.options.onExplained !== undefined && offset >= this.from;
+      if (processor.lacksAttachmentFor(record)) await processor.attach(this.recording.log, record);
       processor.process(record);
       const { records: outputs } = processor.outbox.drain();
       if (processor.state.buffer.size >= maxBufferedWrites) await this.flush();
@@ -226,6 +227,7 @@ export class TaskReplay {
         await disk.write(entries);
         for (const [key, json] of entries) processor.state.load(key, json);
       }
+      await processor.attach(this.recording.log);
       return processor;
     });
     const earlier = snapshot.isWhole ? [] : this.recordedCodeVersions;

@@ -1,5 +1,7 @@
 import { shardOf } from '../../geo/cells.js';
 import type { Point } from '../../geo/distance.js';
+import { StreetTravel } from '../../geo/streets/street-travel.js';
+import type { Travel } from '../../geo/travel.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import { isoTime } from '../../schemas/presentation.js';
 import { topics } from '../../schemas/topics.js';
@@ -14,6 +16,7 @@ import {
 } from '../../topologies/cells/explanation.js';
 import type { CellsContext } from '../../topologies/cells/stores.js';
 import { topologies } from '../../topologies/index.js';
+import { travelToPickup } from '../../topologies/maps.js';
 import { describeLosses, describeRecomputation } from '../engine/coverage.js';
 import { type Decoded, decodeOrNull, type Recording } from '../engine/recording.js';
 import { allOutputs, TaskReplay } from '../engine/task-replay.js';
@@ -37,6 +40,7 @@ export interface Matching {
 const maxLostRounds = 500;
 /** Covers one commit's records reaching their partitions at slightly different times. */
 const marginMs = 1000;
+const routesPerRound = 4;
 
 /** A time for which a ride searched from one pickup. */
 export interface SearchSpan {
@@ -113,6 +117,27 @@ function weighed(car: ExplainedCar, ctx: CellsContext): WeighedCar {
   return { driverId, lat, lng, outcome, otherRideId, pickupMeters, positionAgeMs, cost };
 }
 
+function weighedOnStreets(
+  cars: readonly ExplainedCar[],
+  pickup: Point,
+  travel: Travel,
+  ctx: CellsContext,
+): WeighedCar[] {
+  const inReach = cars.filter(({ outcome, timedBy }) => outcome !== 'too-far' && timedBy !== 'straight');
+  const quickest = inReach
+    .toSorted((a, b) => a.pickupEtaSeconds - b.pickupEtaSeconds)
+    .slice(0, routesPerRound);
+  return cars.map((car) => {
+    const isDrawn = car.outcome === 'chosen' || car === inReach[0] || quickest.includes(car);
+    const course = isDrawn ? travel.course(ctx.cars.get(car.driverId) as Car, pickup) : null;
+    return {
+      ...weighed(car, ctx),
+      timedBy: car.timedBy,
+      ...(course?.timedBy === 'roads' && { route: course.points }),
+    };
+  });
+}
+
 function roundFor(
   own: ExplainedRide,
   { at, marketId, rides }: MatchingRound,
@@ -121,15 +146,19 @@ function roundFor(
   const { matching, positionTtlSeconds, offerTtlSeconds, searchTimeoutSeconds } =
     ctx.settings.index.market(marketId);
   const version = ctx.settings.get('current')?.version ?? 0;
+  const { pickup } = ctx.demand.get(own.rideId) as Demand;
+  const travel = travelToPickup(pickup, marketId, ctx);
+  const map = travel instanceof StreetTravel ? travel.map : null;
   return {
     at: isoTime(at),
     source: `${topologies.cells.name}/${ctx.partition}@${ctx.offset}`,
     attempt: own.attempt,
     rides: rides.length,
     driverId: own.driverId,
-    pickup: (ctx.demand.get(own.rideId) as Demand).pickup,
+    pickup,
+    map: map && { digest: map.digest, attribution: map.data.attribution },
     settings: { version, marketId, matching, positionTtlSeconds, offerTtlSeconds, searchTimeoutSeconds },
-    cars: own.cars.map((car) => weighed(car, ctx)),
+    cars: map ? weighedOnStreets(own.cars, pickup, travel, ctx) : own.cars.map((car) => weighed(car, ctx)),
     queue: own.queue && {
       zoneIds: own.queue.zoneIds,
       cars: own.queue.cars.map((car, ahead) => ({ place: ahead + 1, ...car, since: isoTime(car.since) })),

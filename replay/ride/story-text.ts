@@ -53,7 +53,16 @@ function queueLines(round: Round, isFull: boolean): string[] {
 
 function roundLines(round: Round, isFull: boolean): string[] {
   const cars = isFull ? round.cars : notable(round.cars);
-  const header = ['', 'car', 'distance', 'pickup s', '+ decline', '- idle', '= cost', 'outcome'];
+  const header = [
+    '',
+    'car',
+    'distance',
+    round.map ? 'road s' : 'pickup s',
+    '+ decline',
+    '- idle',
+    '= cost',
+    'outcome',
+  ];
   return [
     '',
     `Round ${round.number}, attempt ${round.attempt}, at ${timeOfDay(round.at)} (${round.source})`,

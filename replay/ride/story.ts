@@ -1,5 +1,6 @@
 // The shape of `replay ride --json`. Times are ISO 8601.
 import type { Point } from '../../geo/distance.js';
+import type { Timing } from '../../geo/travel.js';
 import type { RideJson } from '../../schemas/presentation.js';
 import type { Rules } from '../../schemas/settings.js';
 import type { Actor, Candidate } from '../../schemas/types.generated.js';
@@ -18,6 +19,10 @@ export interface WeighedCar extends Point {
   readonly otherRideId: string | null;
   readonly pickupMeters: number;
   readonly positionAgeMs: number;
+  /** Only in a round that had a map. */
+  readonly timedBy?: Timing['timedBy'];
+  /** Its way to the pickup, for the chosen car, the nearest and the quickest few. */
+  readonly route?: readonly Point[];
   /** In seconds: the pickup time, plus the risk of a decline, less the credit for idling. Null if never costed. */
   readonly cost: {
     readonly total: number;
@@ -68,6 +73,8 @@ export interface Round {
     readonly version: number;
     readonly marketId: string;
   };
+  /** The street map that timed it, if any. */
+  readonly map: { readonly digest: string; readonly attribution: string } | null;
   /** The code that first ran it, if that is not this code. Everything but `recorded` may then be otherwise. */
   readonly recomputedFrom: string | null;
   /** What the log holds of it: the car proposed, and then the runners-up. Empty unless it proposed one. */

@@ -52,7 +52,18 @@ export function outcomeLabel(car: JudgedCar, round: Round): string {
 }
 
 /** What the label leaves unsaid. */
-export function reasonDetail({ outcome, otherRideId, positionAgeMs }: JudgedCar, { result }: Round): string {
+export function reasonDetail(car: JudgedCar, round: Round): string {
+  const timedBy = 'timedBy' in car ? car.timedBy : undefined;
+  return [outcomeDetail(car, round), timedBy && timingDetails[timedBy]].filter(Boolean).join('; ');
+}
+
+const timingDetails = {
+  roads: '',
+  straight: 'off the map, so timed by the straight line',
+  estimate: 'time estimated',
+};
+
+function outcomeDetail({ outcome, otherRideId, positionAgeMs }: JudgedCar, { result }: Round): string {
   if (outcome === 'chosen') return result === null ? '' : resultDetails[result];
   if (outcome === 'stale') return `last heard ${duration(positionAgeMs)} before`;
   if (outcome === 'barred') return 'has already had an offer of this ride';
@@ -106,12 +117,16 @@ export function roundText(round: Round): string {
     const reach = distance(round.settings.matching.maxPickupMeters);
     return `Round ${round.number}${asRecomputed(round)} found no car. ${others ? `Within ${reach}: ${others}.` : `There was none within ${reach}.`}${queueText(round)}`;
   }
+  const byRoad =
+    chosen.cost && chosen.timedBy === 'roads'
+      ? `, ${duration(1000 * chosen.cost.pickupEtaSeconds)} by road`
+      : '';
   const verb = round.result === 'assigned' ? 'chose' : 'proposed';
-  const choice = `Round ${round.number}${asRecomputed(round)} ${verb} ${chosen.driverId}, ${distance(chosen.pickupMeters)} away.`;
+  const choice = `Round ${round.number}${asRecomputed(round)} ${verb} ${chosen.driverId}, ${distance(chosen.pickupMeters)} away${byRoad}.`;
   return `${choice}${queueText(round)} ${others ? `Nearer cars: ${others}.` : 'No car was nearer.'}`;
 }
 
-export function settingsText({ settings, rides }: Round): string {
+export function settingsText({ settings, rides, map }: Round): string {
   const { version, marketId, matching, positionTtlSeconds } = settings;
   const batch = [
     `a window of ${matching.windowMs} ms`,
@@ -122,7 +137,7 @@ export function settingsText({ settings, rides }: Round): string {
     `policy ${matching.policy}`,
     ...(matching.policy === 'batch' ? batch : []),
     `reach ${distance(matching.maxPickupMeters)}`,
-    `${matching.pickupSpeedKmh} km/h`,
+    map ? `times by road on map ${map.digest.slice(0, 12)}` : `${matching.pickupSpeedKmh} km/h`,
     `detour ${matching.detourFactor}`,
     `positions good for ${positionTtlSeconds} s`,
   ];

@@ -1,7 +1,9 @@
+import type { StreetMap } from '../../geo/streets/street-map.js';
 import { isoTime } from '../../schemas/presentation.js';
 import type { Settings } from '../../schemas/settings.js';
 import type { CellsContext } from '../../topologies/cells/stores.js';
 import { topologies } from '../../topologies/index.js';
+import { mapsInForce } from '../../topologies/maps.js';
 import { coverageOf, describeWindow, notInLog } from '../engine/coverage.js';
 import type { OnProgress, Recording, TimeWindow } from '../engine/recording.js';
 import type { SimulationReport } from '../simulator/report.js';
@@ -15,7 +17,9 @@ import { readShifts } from './recorded-shifts.js';
 export interface WhatIfOptions extends Recording, TimeWindow {
   readonly shardResolution: number;
   readonly codeVersion: string;
-  readonly settings: Settings;
+  /** What is left out stays as recorded. */
+  readonly settings?: Settings;
+  readonly maps?: readonly StreetMap[];
   readonly seed: string;
   readonly onProgress?: OnProgress;
 }
@@ -40,15 +44,20 @@ export interface Comparison {
 const percent = (rate = 0): string => `${(100 * rate).toFixed(1)}%`;
 const seconds = (amount = 0): string => `${amount.toFixed(1)} s`;
 
-function assumptionsOf({ behaviour, hails, unfinished }: RecordedDemand): string[] {
+function assumptionsOf({ behaviour, hails, unfinished }: RecordedDemand, isOnStreets: boolean): string[] {
   return [
     'Riders ask for the same rides at the same times, whatever the price or the wait.',
     'Drivers work their recorded shifts, start where they were first seen, and wait where they drop off. They neither cruise nor chase surge.',
     `Each driver behaves like the recorded average, whatever the offer: declines ${percent(behaviour.declineRate)}, lets ${percent(behaviour.ignoreRate)} expire, ` +
       `answers in ${seconds(behaviour.answerDelaySeconds)} and gives up ${percent(behaviour.driverCancelRate)} of accepted rides.`,
     `${percent(behaviour.riderCancelRate)} of riders cancel within two minutes unless picked up, and boarding takes ${seconds(behaviour.boardingDelaySeconds)}.`,
+    ...(isOnStreets
+      ? [
+          "In both runs cars drive the quickest way on the map's streets, at its speeds, whatever the matcher knows of them. The next line holds off the map.",
+        ]
+      : []),
     'A car reaches a pickup in 1.3 times the straight distance at 18 km/h. A ride takes its recorded time, or that same speed if it never ran.',
-    "Simulated fares are the tariff on that straight route, with the simulation's own surge. Operators do not step in.",
+    `Simulated fares are the tariff on ${isOnStreets ? 'the route that a quote would take' : 'that straight route'}, with the simulation's own surge. Operators do not step in.`,
     ...(hails > 0 ? [`${counted(hails, 'street hail')} count as time off duty, and not as requests.`] : []),
     ...(unfinished > 0
       ? [`${counted(unfinished, 'ride')} had not ended in the log. The simulations run them to their end.`]
@@ -84,28 +93,40 @@ export async function whatIf(options: WhatIfOptions): Promise<Comparison> {
   );
   const hasChanged = differences(start.settings, atEnd.value ?? start.settings).length > 0;
 
-  const run = async (settings: Settings, half: number): Promise<SimulationReport> => {
+  const recordedMaps = (await taskStateAt(options, task, first.atMs, mapsInForce)).value ?? [];
+  const { settings: proposed = start.settings, maps: proposedMaps = recordedMaps } = options;
+  const streets = proposedMaps.length > 0 ? proposedMaps : recordedMaps;
+  const named = (maps: readonly StreetMap[]): string =>
+    maps.map(({ digest }) => digest.slice(0, 12)).join() || 'none';
+
+  const run = async (
+    settings: Settings,
+    maps: readonly StreetMap[],
+    half: number,
+  ): Promise<SimulationReport> => {
     const onProgress = ({ ended }: { ended: number }): void =>
       options.onProgress?.((half + ended / requests.length) / 2);
     const scenario = { startMs: first.atMs, requests, shifts };
-    return (
-      await simulate({ scenario, settings, behaviour, seed, partitions, shardResolution, signal, onProgress })
-    ).report;
+    const world = { scenario, streets, behaviour, seed, signal, onProgress };
+    return (await simulate({ ...world, settings, maps, partitions, shardResolution })).report;
   };
   return {
     from: isoTime(first.atMs),
     to: isoTime(last.atMs),
     drivers: new Set(shifts.map(({ driverId }) => driverId)).size,
-    changes: differences(start.settings, options.settings).map(({ field, recorded, replayed }) => ({
+    changes: differences(
+      { ...start.settings, maps: named(recordedMaps) },
+      { ...proposed, maps: named(proposedMaps) },
+    ).map(({ field, recorded, replayed }) => ({
       rule: field,
       recorded,
       proposed: replayed,
     })),
     happened,
-    baseline: await run(start.settings, 0),
-    whatIf: await run(options.settings, 1),
+    baseline: await run(start.settings, recordedMaps, 0),
+    whatIf: await run(proposed, proposedMaps, 1),
     assumptions: [
-      ...assumptionsOf(demand),
+      ...assumptionsOf(demand, streets.length > 0),
       ...(hasChanged
         ? ['The rules were changed during this time. The baseline keeps those in force at the first request.']
         : []),

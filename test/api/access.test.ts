@@ -44,6 +44,8 @@ const whoMay = {
   'GET /v1/ranks/{zoneId}': 'operator',
   'POST /v1/ranks/{zoneId}/move': 'operator',
   'GET /v1/surge': 'operator',
+  'GET /v1/places': 'rider operator',
+  'GET /v1/streets': 'operator',
   'GET /v1/settings': 'operator',
   'PUT /v1/settings': 'admin',
   'POST /v1/clock/follow': 'admin',

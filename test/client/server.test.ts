@@ -85,6 +85,8 @@ test('the clients cover every route that the server documents', async () => {
   await eventually(async () => expect((await rider.listRides({ from: new Date(0) })).items).toHaveLength(2));
   expect((await desk.sendHeartbeats([{ driverId: 'ana', ...trip.pickup }])).accepted).toBe(1);
   expect(await desk.listDrivers({ near: trip.pickup })).toMatchObject([{ id: 'ana' }]);
+  expect(await desk.listPlaces({ q: 'Main Street', near: trip.pickup })).toEqual([]);
+  expect((await desk.getStreets({ south: 40, west: -75, north: 41, east: -73 })).maps).toEqual([]);
   expect(await desk.listSurge({ near: trip.pickup })).toBeInstanceOf(Array);
   await eventually(() => desk.setDriverStatus('ana', { status: 'offline' }));
   await desk.setDriverProfile('ana', { suspended: true });

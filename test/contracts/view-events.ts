@@ -110,6 +110,7 @@ export function heartbeat(
   const raw = { lat, lng, ts: null, speed: null, heading: null, accuracy: null };
   const rest = { verdict: 'accepted', status: 'available', rideId: null } as const;
   return {
+    matched: null,
     type: 'HeartbeatEvent',
     id: `beat.${at}`,
     at,

@@ -1,5 +1,6 @@
 import { cellCenter, cellOf, shardOf, shardsWithin, surgeCellOf } from '../../geo/cells.js';
 import { movePoint, type Point } from '../../geo/distance.js';
+import type { StreetMap } from '../../geo/streets/street-map.js';
 import { Codec } from '../../schemas/codec.js';
 import { defaultVehicle, unlabelled } from '../../schemas/entities.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
@@ -33,7 +34,8 @@ export class CellsAlone {
     this.configure(settings);
   }
 
-  configure(settings: object) {
+  configure(settings: object, maps: StreetMap[] = []) {
+    for (const map of maps) this.driver.attachments.set(map.digest, map);
     this.driver.broadcast(topics.cellsInbox, {
       type: 'SettingsChanged',
       version: ++this.settingsVersion,
@@ -41,6 +43,7 @@ export class CellsAlone {
       shardResolution,
       fileDigest: null,
       keys: [],
+      maps: maps.map(({ digest }) => digest),
     });
   }
 
@@ -54,7 +57,7 @@ export class CellsAlone {
     const usual = { seenAt: now, idleSince: now, vehicle: defaultVehicle, acceptanceRate: 1, ticket: null };
     const supply = positions.map(([driverId, point]) => ({
       driverId,
-      car: { ...point, cell: cellOf(point), ...usual, ...overrides },
+      car: { cell: cellOf(point), spot: null, otherSpot: null, ...point, ...usual, ...overrides },
     }));
     for (let partition = 0; partition < partitions; partition++) {
       const items = supply.filter(({ car }) =>

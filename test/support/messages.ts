@@ -10,7 +10,15 @@ export const asDriver = (id: string): Avro.Actor => ({ role: 'driver', id });
 
 export function settingsChanged(settings: unknown, version = 1): Avro.SettingsChanged {
   const settingsJson = storedSettingsText(parseSettings(settings));
-  return { type: 'SettingsChanged', version, settingsJson, shardResolution: 5, fileDigest: null, keys: [] };
+  return {
+    type: 'SettingsChanged',
+    version,
+    settingsJson,
+    shardResolution: 5,
+    fileDigest: null,
+    keys: [],
+    maps: [],
+  };
 }
 
 export function heartbeat(driverId: string, fix: Point & Partial<Avro.Fix>): Avro.Heartbeat {

@@ -1,6 +1,7 @@
-import type { NearestIndex, Neighbour } from '../../geo/nearest-index.js';
+import type { NearestIndex } from '../../geo/nearest-index.js';
+import type { Timed, Timing } from '../../geo/travel.js';
 import { suits } from '../../schemas/entities.js';
-import { pickupSeconds, type MatchingRules } from '../../schemas/matching-settings.js';
+import type { MatchingRules } from '../../schemas/matching-settings.js';
 import type { Market } from '../../schemas/settings.js';
 import type { Candidate, Car, Demand } from '../../schemas/types.generated.js';
 import type { CellsContext } from './stores.js';
@@ -22,7 +23,7 @@ export function obstacleTo(
 }
 
 /** The cost is `pickupEtaSeconds + declineRiskSeconds - fairnessCreditSeconds`. */
-export interface CostedCandidate extends Candidate {
+export interface CostedCandidate extends Candidate, Pick<Timing, 'timedBy'> {
   readonly declineRiskSeconds: number;
   readonly fairnessCreditSeconds: number;
 }
@@ -30,11 +31,10 @@ export interface CostedCandidate extends Candidate {
 const fullCreditIdleMs = 10 * 60_000;
 
 export function costOf(
-  { id, value: car, meters }: Neighbour<Car>,
+  { id, value: car, meters, seconds: pickupEtaSeconds, timedBy }: Timed<Car>,
   rules: MatchingRules,
   now: number,
 ): CostedCandidate {
-  const pickupEtaSeconds = pickupSeconds(meters, rules);
   const adjusts = rules.policy === 'batch';
   const declineRiskSeconds = adjusts ? rules.declineCostSeconds * share(1 - car.acceptanceRate) : 0;
   const idleShare = share((now - car.idleSince) / fullCreditIdleMs);
@@ -44,6 +44,7 @@ export function costOf(
     driverId: id,
     pickupMeters: meters,
     pickupEtaSeconds,
+    timedBy,
     declineRiskSeconds,
     fairnessCreditSeconds,
     cost,
@@ -58,20 +59,20 @@ function share(value: number): number {
 /** The cars of one round, and how they are judged. */
 export interface RoundSupply {
   readonly cars: NearestIndex<Car>;
-  /** The nearest few of `among` that may serve the ride. */
-  readonly candidatesFor: (ride: Demand, among: NearestIndex<Car>, limit: number) => Neighbour<Car>[];
-  readonly costOf: (candidate: Neighbour<Car>) => number;
+  /** The quickest few of `among` that may serve the ride. */
+  readonly candidatesFor: (ride: Demand, among: NearestIndex<Car>, limit: number) => Timed<Car>[];
+  readonly costOf: (candidate: Timed<Car>) => number;
 }
 
 /** A ride in a round. A policy adds to its candidates and sets its choice. */
 export interface Seeker {
   readonly ride: Demand;
-  candidates: Neighbour<Car>[];
-  choice: Neighbour<Car> | undefined;
+  candidates: Timed<Car>[];
+  choice: Timed<Car> | undefined;
 }
 
 /** Puts a car on a ride's list unless it is there, and returns the list's entry. */
-export function listCandidate(car: Neighbour<Car>, { candidates }: Seeker): Neighbour<Car> {
+export function listCandidate(car: Timed<Car>, { candidates }: Seeker): Timed<Car> {
   const listed = candidates.find(({ id }) => id === car.id);
   if (!listed) candidates.push(car);
   return listed ?? car;

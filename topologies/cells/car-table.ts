@@ -3,6 +3,7 @@ import { defaultVehicle } from '../../schemas/entities.js';
 import type { Car, Ticket, Vehicle } from '../../schemas/types.generated.js';
 import type { Slots } from '../../state/stores/packed-map.js';
 import type { Table } from '../../streams/types.js';
+import { SpotSlots } from '../spot-slots.js';
 
 type Writable<T> = { -readonly [Field in keyof T]: T[Field] };
 
@@ -16,12 +17,15 @@ function blankCar(): Car {
     acceptanceRate: NaN,
     idleSince: NaN,
     ticket: null,
+    spot: null,
+    otherSpot: null,
   };
 }
 
 class CarSlots implements Slots<Car> {
   private readonly numbers: number[] = [];
   private readonly references: (string | Vehicle | Ticket | null)[] = [];
+  private readonly spots = new SpotSlots();
   private readonly borrowed = blankCar();
 
   put(entry: number, car: Car): void {
@@ -35,6 +39,8 @@ class CarSlots implements Slots<Car> {
     references[3 * entry] = car.cell;
     references[3 * entry + 1] = car.vehicle;
     references[3 * entry + 2] = car.ticket;
+    this.spots.put(2 * entry, car.spot);
+    this.spots.put(2 * entry + 1, car.otherSpot);
   }
 
   get(entry: number): Car {
@@ -60,6 +66,8 @@ class CarSlots implements Slots<Car> {
     car.cell = references[3 * entry] as string;
     car.vehicle = references[3 * entry + 1] as Vehicle;
     car.ticket = references[3 * entry + 2] as Ticket | null;
+    car.spot = this.spots.get(2 * entry);
+    car.otherSpot = this.spots.get(2 * entry + 1);
     return car;
   }
 }

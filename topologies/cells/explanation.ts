@@ -1,9 +1,11 @@
 import { distanceMeters } from '../../geo/distance.js';
 import type { Neighbour } from '../../geo/nearest-index.js';
+import type { Timed } from '../../geo/travel.js';
 import type { MatchingRules } from '../../schemas/matching-settings.js';
 import type { Market } from '../../schemas/settings.js';
 import type { Car } from '../../schemas/types.generated.js';
 import type { Observation } from '../../streams/types.js';
+import { travelToPickup } from '../maps.js';
 import { type CostedCandidate, costOf, type Obstacle, obstacleTo, type Seeker } from './candidates.js';
 import { Queues } from './queues.js';
 import type { CellsContext } from './stores.js';
@@ -90,7 +92,7 @@ export function explainRound(seekers: readonly Seeker[], market: Market, ctx: Ce
     return value.ticket ? 'kept-at-rank' : 'costlier';
   }
 
-  function explainCar(car: Neighbour<Car>, seeker: Seeker, zoneIds: readonly string[]): ExplainedCar {
+  function explainCar(car: Timed<Car>, seeker: Seeker, zoneIds: readonly string[]): ExplainedCar {
     const outcome = outcomeOf(car, seeker, zoneIds);
     const usedFor = outcome === 'chosen' ? null : (rideByDriver.get(car.id) ?? ctx.holds.get(car.id)?.rideId);
     const positionAgeMs = ctx.now - car.value.seenAt;
@@ -100,7 +102,8 @@ export function explainRound(seekers: readonly Seeker[], market: Market, ctx: Ce
   function explainQueue(seeker: Seeker, zoneIds: readonly string[]): ExplainedQueue {
     const cars = queues.carsIn(zoneIds).map(({ id, car }) => {
       const meters = distanceMeters(seeker.ride.pickup, car);
-      const { outcome, otherRideId, positionAgeMs } = explainCar({ id, value: car, meters }, seeker, zoneIds);
+      const untimed = { id, value: car, meters, seconds: 0, timedBy: 'estimate' } as const;
+      const { outcome, otherRideId, positionAgeMs } = explainCar(untimed, seeker, zoneIds);
       return { driverId: id, since: car.ticket?.since ?? 0, outcome, otherRideId, positionAgeMs };
     });
     return { zoneIds, cars };
@@ -110,7 +113,10 @@ export function explainRound(seekers: readonly Seeker[], market: Market, ctx: Ce
     const { ride, candidates, choice } = seeker;
     const zoneIds = queues.zonesOf(ride);
     const nearby = ctx.cars.index.places.nearest(ride.pickup, nearbyCars, 2 * matching.maxPickupMeters);
-    const distinct = new Map([...nearby, ...candidates].map((car) => [car.id, car]));
+    const travel = travelToPickup(ride.pickup, market.id, ctx);
+    const distinct = new Map(
+      [...travel.timeAll(nearby, ride.pickup), ...candidates].map((car) => [car.id, car]),
+    );
     const cars = [...distinct.values()]
       .sort((a, b) => a.meters - b.meters)
       .map((car) => explainCar(car, seeker, zoneIds));

@@ -1,4 +1,4 @@
-import type { Neighbour } from '../../geo/nearest-index.js';
+import type { Timed } from '../../geo/travel.js';
 import type { Car } from '../../schemas/types.generated.js';
 import { solveAssignment } from './assignment.js';
 import { listCandidate, type RoundSupply, type Seeker } from './candidates.js';
@@ -13,9 +13,9 @@ const queuePlaceSeconds = 1e-6;
 
 // Seekers come in turn: by precedence, and then oldest first.
 
-/** First come, nearest car. */
+/** First come, quickest car. */
 export function matchNearest(seekers: readonly Seeker[], supply: RoundSupply): void {
-  const taken: Neighbour<Car>[] = [];
+  const taken: Timed<Car>[] = [];
   try {
     for (const seeker of seekers) {
       const [nearest] = supply.candidatesFor(seeker.ride, supply.cars, 1);
@@ -69,7 +69,7 @@ export function matchBatch(seekers: readonly Seeker[], supply: RoundSupply): voi
 }
 
 interface Bid {
-  readonly car: Neighbour<Car>;
+  readonly car: Timed<Car>;
   readonly column: number;
   cost: number;
 }

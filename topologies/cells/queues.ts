@@ -7,6 +7,7 @@ import type { Market } from '../../schemas/settings.js';
 import { byTurn, type InQueue } from '../../schemas/turns.js';
 import type { Car, Demand } from '../../schemas/types.generated.js';
 import { listCandidate, obstacleTo, type Seeker } from './candidates.js';
+import type { RoundTimes } from './round-times.js';
 import type { CellsContext } from './stores.js';
 
 /** Long enough for every phone to have reported once. */
@@ -70,10 +71,11 @@ export class Queues {
 }
 
 /** Gives each pickup in a rank's zone the first suitable car of its queue, however far away that is. */
-export function serveFromQueues(seekers: readonly Seeker[], queues: Queues): void {
+export function serveFromQueues(seekers: readonly Seeker[], queues: Queues, times: RoundTimes): void {
   const taken = new Set<string>();
   for (const seeker of seekers) {
-    const able = queues.ableAmong(queues.carsIn(queues.zonesOf(seeker.ride)), seeker.ride, taken);
+    const { ride } = seeker;
+    const able = times.timeAll(ride, queues.ableAmong(queues.carsIn(queues.zonesOf(ride)), ride, taken));
     if (!able[0]) continue;
     seeker.candidates = able;
     seeker.choice = able[0];
@@ -85,6 +87,7 @@ export function serveFromQueues(seekers: readonly Seeker[], queues: Queues): voi
 export function drawFromQueues(
   seekers: readonly Seeker[],
   queues: Queues,
+  times: RoundTimes,
   market: Market,
   ctx: CellsContext,
 ): void {
@@ -100,12 +103,8 @@ export function drawFromQueues(
     const isAboutToBeFree = (car: Car, id: string): boolean =>
       ctx.holds.get(id)?.attempt === noAttempt && obstacleTo(ride, id, car, market, ctx) === 'held';
     if (!ticket || nearest(isAboutToBeFree)) continue;
-    const [last] = queues.ableAmong(
-      queues.carsIn([ticket.zoneId]).toReversed(),
-      ride,
-      taken,
-      maxPickupMeters,
-    );
+    const able = queues.ableAmong(queues.carsIn([ticket.zoneId]).toReversed(), ride, taken, maxPickupMeters);
+    const [last] = times.timeAll(ride, able.slice(0, 1));
     if (!last) continue;
     seeker.choice = listCandidate(last, seeker);
     taken.add(last.id);

@@ -1,5 +1,5 @@
 import { areaContains } from '../../geo/areas.js';
-import type { Neighbour } from '../../geo/nearest-index.js';
+import type { Choice, Timed } from '../../geo/travel.js';
 import type { Market } from '../../schemas/settings.js';
 import { topics } from '../../schemas/topics.js';
 import type { Candidate, Car, Demand } from '../../schemas/types.generated.js';
@@ -8,6 +8,7 @@ import { costOf, obstacleTo, type RoundSupply, type Seeker } from './candidates.
 import { explainRound } from './explanation.js';
 import { giveSecondChances, matchBatch, matchNearest, shortlistLength } from './policies.js';
 import { areQueuesGathering, drawFromQueues, Queues, serveFromQueues } from './queues.js';
+import { RoundTimes } from './round-times.js';
 import type { CellsContext } from './stores.js';
 
 /** Long enough for a proposal to become an offer, and for the news of that to come back. */
@@ -19,8 +20,8 @@ const maxRunnersUp = 3;
 
 export function callRoundForRide(ride: Demand, ctx: CellsContext): void {
   const market = ctx.settings.index.market(ride.marketId);
-  const supply = supplyOf(market, 'any', ctx);
-  if (supply.candidatesFor(ride, supply.cars, 1).length > 0 || hasQueuedCar(ride, market, ctx))
+  const { among, radiusMeters, accepts } = choiceOf(ride, 'any', market, ctx);
+  if (among.nearest(ride.pickup, 1, radiusMeters, accepts).length > 0 || hasQueuedCar(ride, market, ctx))
     callRound(ride.marketId, ctx);
   else if (ctx.explaining)
     ctx.observe(explainRound([{ ride, candidates: [], choice: undefined }], market, ctx));
@@ -63,30 +64,29 @@ export function callRound(marketId: string, ctx: CellsContext): void {
 
 export function runRound(marketId: string, ctx: CellsContext): void {
   const market = ctx.settings.index.market(marketId);
-  const supply = supplyOf(market, 'unasked', ctx);
+  const times = new RoundTimes(market, ctx);
   const queues = new Queues(market, ctx);
   const hasQueues = ctx.cars.index.queues.size > 0;
   const isGathering = areQueuesGathering(ctx);
   const hasHope = ({ ride, candidates }: Seeker): boolean =>
     candidates.length + ride.secondChances.length > 0;
-  const waiting: Seeker[] = [];
-  for (const ride of ctx.demand.index.pickupsByMarket.get(marketId)?.values() ?? []) {
-    if (isGathering && queues.zonesOf(ride).length > 0) continue;
-    const seeker = {
-      ride,
-      candidates: supply.candidatesFor(ride, supply.cars, shortlistLength),
-      choice: undefined,
-    };
-    if (hasQueues || hasHope(seeker)) waiting.push(seeker);
-  }
-  waiting.sort(inTurn);
+  const rides = (ctx.demand.index.pickupsByMarket.get(marketId)?.values() ?? [])
+    .filter((ride) => !isGathering || queues.zonesOf(ride).length === 0)
+    .sort(inTurn);
+  const waiting = times
+    .shortlist(rides, (ride) => choiceOf(ride, 'unasked', market, ctx))
+    .map((candidates, at): Seeker => ({ ride: rides[at] as Demand, candidates, choice: undefined }))
+    .filter((seeker) => hasQueues || hasHope(seeker));
 
-  if (hasQueues) serveFromQueues(waiting, queues);
+  if (hasQueues) serveFromQueues(waiting, queues, times);
   const unserved = waiting.filter((seeker) => !seeker.choice && hasHope(seeker));
-  (market.matching.policy === 'batch' ? matchBatch : matchNearest)(unserved, supply);
-  if (hasQueues) drawFromQueues(waiting, queues, market, ctx);
+  (market.matching.policy === 'batch' ? matchBatch : matchNearest)(
+    unserved,
+    supplyOf(times, 'unasked', market, ctx),
+  );
+  if (hasQueues) drawFromQueues(waiting, queues, times, market, ctx);
   const seekers = waiting.filter(hasHope);
-  giveSecondChances(seekers, supplyOf(market, 'missed', ctx));
+  giveSecondChances(seekers, supplyOf(times, 'missed', market, ctx));
   if (seekers.every(({ candidates }) => candidates.length === 0)) return;
   if (ctx.explaining) ctx.observe(explainRound(seekers, market, ctx));
   for (const seeker of seekers) propose(seeker, market, ctx);
@@ -100,29 +100,43 @@ const pools = {
   any: () => true,
 } satisfies Record<string, (ride: Demand, driverId: string, car: Car) => boolean>;
 
-function supplyOf(market: Market, pool: keyof typeof pools, ctx: CellsContext): RoundSupply {
+function choiceOf(
+  ride: Demand,
+  pool: keyof typeof pools,
+  market: Market,
+  ctx: CellsContext,
+  among = ctx.cars.index.places,
+  limit = shortlistLength,
+): Choice<Car> {
   const isInPool = pools[pool];
-  const { matching } = market;
+  const accepts = (car: Car, id: string): boolean =>
+    isInPool(ride, id, car) && !obstacleTo(ride, id, car, market, ctx);
+  return { among, limit, radiusMeters: market.matching.maxPickupMeters, accepts };
+}
+
+function supplyOf(
+  times: RoundTimes,
+  pool: keyof typeof pools,
+  market: Market,
+  ctx: CellsContext,
+): RoundSupply {
   return {
     cars: ctx.cars.index.places,
-    candidatesFor: (ride, among, limit) =>
-      among.nearest(
-        ride.pickup,
-        limit,
-        matching.maxPickupMeters,
-        (car, id) => isInPool(ride, id, car) && !obstacleTo(ride, id, car, market, ctx),
-      ),
-    costOf: (car) => costOf(car, matching, ctx.now).cost,
+    candidatesFor(ride, among, limit) {
+      const choice = choiceOf(ride, pool, market, ctx, among, limit);
+      return pool === 'unasked' ? times.quickestLeft(ride, choice) : times.quickest(ride, choice);
+    },
+    costOf: (car) => costOf(car, market.matching, ctx.now).cost,
   };
 }
 
-function inTurn({ ride: a }: Seeker, { ride: b }: Seeker): number {
+function inTurn(a: Demand, b: Demand): number {
   return b.precedence - a.precedence || a.waitingSince - b.waitingSince || (a.rideId < b.rideId ? -1 : 1);
 }
 
 function propose({ ride, candidates, choice }: Seeker, market: Market, ctx: CellsContext): void {
   if (!choice) return;
-  function toCandidate(car: Neighbour<Car>): Candidate {
+  function toCandidate(car: Timed<Car>): Candidate {
     const { driverId, pickupMeters, pickupEtaSeconds, cost } = costOf(car, market.matching, ctx.now);
     return { driverId, pickupMeters, pickupEtaSeconds, cost };
   }

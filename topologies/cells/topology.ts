@@ -1,6 +1,7 @@
 import { topics } from '../../schemas/topics.js';
 import type { SettingsChanged } from '../../schemas/types.generated.js';
 import { topology } from '../../streams/builder.js';
+import { streetMaps } from '../maps.js';
 import { changeSettings } from '../settings.js';
 import { expireDemand, openDemand, withdrawDemand } from './demand.js';
 import { callRound, runRound } from './round.js';
@@ -11,6 +12,7 @@ import { slideWindow } from './surge.js';
 export const cells = topology('cells')
   .source(topics.cellsInbox)
   .stores(stores)
+  .attach(streetMaps)
   .on('SettingsChanged', applySettings)
   .on('DemandOpened', openDemand)
   .on('DemandWithdrawn', withdrawDemand)

@@ -1,4 +1,5 @@
-import { NearestIndex, type Neighbour } from '../../geo/nearest-index.js';
+import { NearestIndex } from '../../geo/nearest-index.js';
+import type { Timed } from '../../geo/travel.js';
 import type { Car } from '../../schemas/types.generated.js';
 import { listCandidate, type RoundSupply, type Seeker } from './candidates.js';
 
@@ -23,7 +24,7 @@ export function widen(seekers: readonly Seeker[], supply: RoundSupply): void {
 /** A ride that might give up its car to the one before it in a chain. */
 interface ChainStep {
   readonly seeker: Seeker;
-  readonly wanted?: { readonly car: Neighbour<Car>; readonly by: ChainStep };
+  readonly wanted?: { readonly car: Timed<Car>; readonly by: ChainStep };
 }
 
 /** Taken cars are lifted out of the supply's index meanwhile, so that no search has to step over them. */
@@ -34,7 +35,7 @@ class CarPool {
 
   constructor(private readonly supply: RoundSupply) {}
 
-  private give(car: Neighbour<Car>, seeker: Seeker): void {
+  private give(car: Timed<Car>, seeker: Seeker): void {
     this.supply.cars.delete(car.id);
     this.taken.set(car.id, car.value, car.value);
     this.owners.set(car.id, { seeker, car: car.value });
@@ -48,7 +49,7 @@ class CarPool {
   /** A search for an augmenting path. What a failed one has tried can help no later one, so it stays out of `taken`. */
   serve(seeker: Seeker): void {
     if (this.takeFreeCar({ seeker })) return;
-    const tried: Neighbour<Car>[] = [];
+    const tried: Timed<Car>[] = [];
     const chain: ChainStep[] = [{ seeker }];
     for (let link = chain.at(-1); link; link = chain.at(-1)) {
       const cars = this.supply.candidatesFor(link.seeker.ride, this.taken, carsPerLook);

@@ -159,6 +159,6 @@ function smooth(previous: SmoothedPoint | undefined, fix: Fix, elapsedMs: number
 }
 
 /** Phones report a negative speed, heading or accuracy for one that they do not know. */
-function isKnown(reading: number | null): reading is number {
+export function isKnown(reading: number | null): reading is number {
   return reading !== null && reading >= 0 && reading < Infinity;
 }

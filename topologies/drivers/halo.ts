@@ -6,7 +6,7 @@ import { topics } from '../../schemas/topics.js';
 import type { Car, DriverRecord, Ticket, TrackedPosition } from '../../schemas/types.generated.js';
 import type { DriverContext } from './state.js';
 
-type CellTrack = Pick<TrackedPosition, 'track' | 'cell'>;
+type CellTrack = Omit<TrackedPosition, 'halo' | 'haloMeters'>;
 
 const nowhere: readonly number[] = [];
 
@@ -33,7 +33,11 @@ function withRank(halo: readonly number[], { zoneId }: Ticket, ctx: DriverContex
   return [...new Set([...halo, ...owners])].sort((a, b) => a - b);
 }
 
-function carOf(driver: DriverRecord | undefined, { track, cell }: CellTrack, ctx: DriverContext): Car | null {
+function carOf(
+  driver: DriverRecord | undefined,
+  { track, cell, spot, otherSpot }: CellTrack,
+  ctx: DriverContext,
+): Car | null {
   if (driver?.status !== 'available') return null;
   if (ctx.now - track.seenAtMs > ctx.settings.index.longestPositionTtlMs) return null;
   const { vehicle, acceptanceRate, idleSince, ticket } = driver;
@@ -46,6 +50,8 @@ function carOf(driver: DriverRecord | undefined, { track, cell }: CellTrack, ctx
     acceptanceRate,
     idleSince,
     ticket,
+    spot,
+    otherSpot,
   };
 }
 
@@ -61,7 +67,7 @@ export function advertise(
   before: TrackedPosition | undefined,
   ctx: DriverContext,
 ): void {
-  const { track, cell } = place;
+  const { track, cell, spot, otherSpot, doubt } = place;
   const car = carOf(driver, place, ctx);
   const haloMeters = car ? ctx.settings.index.widestPickupMeters : 0;
   const isSameHalo = before?.cell === cell && before.haloMeters === haloMeters;
@@ -72,5 +78,5 @@ export function advertise(
       if (!halo.includes(partition)) sendSupply(partition, driverId, null, ctx);
   }
   for (const partition of halo) sendSupply(partition, driverId, car, ctx);
-  ctx.positions.put(driverId, { track, cell, halo, haloMeters });
+  ctx.positions.put(driverId, { track, cell, halo, haloMeters, spot, otherSpot, doubt });
 }

@@ -1,13 +1,16 @@
 import { cellOf } from '../../geo/cells.js';
 import { cellNear } from '../../geo/same-cell.js';
+import { offTheMap } from '../../geo/streets/map-matching.js';
 import { system, unlabelled } from '../../schemas/entities.js';
 import { topics } from '../../schemas/topics.js';
 import type { DriverRecord, Heartbeat, Track } from '../../schemas/types.generated.js';
+import { mapsInForce } from '../maps.js';
 import { filterFix, type FixVerdict } from './gps-filter.js';
 import { advertise } from './halo.js';
 import { runMeter } from './meter.js';
 import { reviewAllTickets, reviewTicket } from './queueing.js';
 import type { DriverContext } from './state.js';
+import { followStreet, matchedPosition } from './street-tracking.js';
 import { advance } from './transitions.js';
 
 const sweepMs = 60_000;
@@ -20,9 +23,14 @@ export function trackDriver(heartbeat: Heartbeat, ctx: DriverContext): void {
   const before = ctx.positions.get(driverId);
   const { track, verdict } = filterFix(before?.track, heartbeat, ctx.now);
   const driver = ctx.drivers.get(driverId);
+  const maps = mapsInForce(ctx);
+  const hasMoved = track !== undefined && (verdict === 'accepted' || verdict === 'relocated');
+  const { spot, otherSpot, doubt } = hasMoved
+    ? followStreet(maps, heartbeat, track, before)
+    : (before ?? offTheMap);
   if (track) {
     const cell = before ? cellNear(track, before.cell) : cellOf(track);
-    advertise(driverId, driver, { track, cell }, before, ctx);
+    advertise(driverId, driver, { track, cell, spot, otherSpot, doubt }, before, ctx);
     if (!before && ctx.deadline('sweep', '') === undefined) ctx.schedule('sweep', '', ctx.now + sweepMs);
   }
   ctx.sendTo(topics.heartbeats, ctx.partition, {
@@ -33,6 +41,7 @@ export function trackDriver(heartbeat: Heartbeat, ctx: DriverContext): void {
     raw: heartbeat,
     filtered: track ? unlabelled(track) : null,
     heading: track?.heading ?? null,
+    matched: matchedPosition(maps, spot),
     verdict,
     seenAt: track?.seenAtMs ?? null,
     status: driver?.status ?? 'offline',

@@ -1,12 +1,11 @@
 // Step 4 of the offer protocol: an offer from its opening to any end but acceptance.
 import { shardOf } from '../../geo/cells.js';
-import { distanceMeters } from '../../geo/distance.js';
 import { suits, system } from '../../schemas/entities.js';
-import { pickupSeconds } from '../../schemas/matching-settings.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import { topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';
 import type { DriverRecord } from '../../schemas/types.generated.js';
+import { travelToPickup } from '../maps.js';
 import { answer, type Command, refuse } from '../replies.js';
 import { isEarmarkedForAnother } from './errands.js';
 import { sendSupply } from './halo.js';
@@ -37,10 +36,10 @@ function reasonToRefuse(
 }
 
 function etaSecondsOf({ driverId, offer }: Avro.OpenOffer, ctx: DriverContext): number | null {
-  const track = ctx.positions.get(driverId)?.track;
-  if (offer.pickupEtaSeconds !== null || !track || !offer.pickup) return offer.pickupEtaSeconds;
-  const { matching } = ctx.settings.index.market(offer.marketId);
-  return Math.round(pickupSeconds(distanceMeters(track, offer.pickup), matching));
+  const position = ctx.positions.get(driverId);
+  if (offer.pickupEtaSeconds !== null || !position || !offer.pickup) return offer.pickupEtaSeconds;
+  const car = { ...position.track, spot: position.spot, otherSpot: position.otherSpot };
+  return Math.round(travelToPickup(offer.pickup, offer.marketId, ctx).time(car, offer.pickup).seconds);
 }
 
 export function openOffer(message: Avro.OpenOffer, ctx: DriverContext): void {

@@ -1,14 +1,16 @@
 import type { Track, TrackedPosition } from '../../schemas/types.generated.js';
 import { type Slots, PackedMap } from '../../state/stores/packed-map.js';
 import type { Table } from '../../streams/types.js';
+import { SpotSlots } from '../spot-slots.js';
 
 class PositionSlots implements Slots<TrackedPosition> {
   private readonly numbers: number[] = [];
   private readonly references: unknown[] = [];
+  private readonly spots = new SpotSlots();
 
-  put(entry: number, { track, cell, halo, haloMeters }: TrackedPosition): void {
+  put(entry: number, { track, cell, halo, haloMeters, spot, otherSpot, doubt }: TrackedPosition): void {
     const { numbers, references } = this;
-    const at = 11 * entry;
+    const at = 12 * entry;
     numbers[at] = track.lat;
     numbers[at + 1] = track.lng;
     numbers[at + 2] = track.variance;
@@ -20,6 +22,9 @@ class PositionSlots implements Slots<TrackedPosition> {
     numbers[at + 8] = track.silenceMs;
     numbers[at + 9] = haloMeters;
     numbers[at + 10] = track.heading ?? -1;
+    numbers[at + 11] = doubt;
+    this.spots.put(2 * entry, spot);
+    this.spots.put(2 * entry + 1, otherSpot);
     references[4 * entry] = track.rival;
     references[4 * entry + 1] = track.late;
     references[4 * entry + 2] = cell;
@@ -28,7 +33,7 @@ class PositionSlots implements Slots<TrackedPosition> {
 
   get(entry: number): TrackedPosition {
     const { numbers, references } = this;
-    const at = 11 * entry;
+    const at = 12 * entry;
     const ts = numbers[at + 6] as number;
     const heading = numbers[at + 10] as number;
     const last = {
@@ -53,6 +58,9 @@ class PositionSlots implements Slots<TrackedPosition> {
       cell: references[4 * entry + 2] as string,
       halo: references[4 * entry + 3] as readonly number[],
       haloMeters: numbers[at + 9] as number,
+      spot: this.spots.get(2 * entry),
+      otherSpot: this.spots.get(2 * entry + 1),
+      doubt: numbers[at + 11] as number,
     };
   }
 

@@ -1,5 +1,6 @@
 import { topics } from '../../schemas/topics.js';
 import { topology } from '../../streams/builder.js';
+import { streetMaps } from '../maps.js';
 import { forgetRetired } from '../retirement.js';
 import { noteConnection, noteDisconnection } from './connections.js';
 import { eraseDriver, forgetErasedRidersOffer } from './erasure.js';
@@ -24,6 +25,7 @@ import { stores } from './state.js';
 export const drivers = topology('drivers')
   .source(topics.driversInbox)
   .stores(stores)
+  .attach(streetMaps)
   .on('SettingsChanged', changeRanks)
   .onEach('HeartbeatFrame', trackDriver)
   .on('SetDriverStatus', setStatus)

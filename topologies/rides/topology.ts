@@ -1,5 +1,6 @@
 import { topics } from '../../schemas/topics.js';
 import { topology } from '../../streams/builder.js';
+import { streetMaps } from '../maps.js';
 import { forgetRetired } from '../retirement.js';
 import { changeSettings } from '../settings.js';
 import { amendRide } from './amendments.js';
@@ -23,6 +24,7 @@ import { forgetRide } from './transitions.js';
 export const rides = topology('rides')
   .source(topics.ridesInbox)
   .stores(stores)
+  .attach(streetMaps)
   .on('SettingsChanged', changeSettings)
   .on('RequestRide', requestRide)
   .on('SearchNoted', startSearchDeadline)

@@ -2,8 +2,8 @@
 import { distanceMeters } from '../../geo/distance.js';
 import { isSameVehicle, system } from '../../schemas/entities.js';
 import { changedFields } from '../../schemas/fields.js';
-import { pickupSeconds } from '../../schemas/matching-settings.js';
 import type { CarWatch, DriverClaimed, Progress, RideRecord } from '../../schemas/types.generated.js';
+import { travelToPickup } from '../maps.js';
 import { alertsOf } from './alerts.js';
 import { abandonAttempt, seekDriver } from './attempts.js';
 import { type RideContext, save } from './state.js';
@@ -21,17 +21,17 @@ export function watchAfter(
     ctx.now - heardAt >= ctx.settings.index.notableSilenceMs(ride.marketId) ? heardAt : null;
   const { nearestMeters = null, nearerAt = ctx.now, expectedAt = null } = watch ?? {};
   const watched = { nearestMeters, nearerAt, expectedAt, silentSince };
-  const isOnItsWay = ride.arrivedAt === null && ride.startedAt === null;
-  const awayMeters = isOnItsWay && position && ride.pickup ? distanceMeters(position, ride.pickup) : Infinity;
+  const { pickup, marketId } = ride;
+  if (ride.arrivedAt !== null || ride.startedAt !== null || !position || !pickup) return watched;
+  const awayMeters = distanceMeters(position, pickup);
   if (awayMeters >= (nearestMeters ?? Infinity) - minGainMeters) return watched;
-  const etaMs = Math.round(
-    1000 * pickupSeconds(awayMeters, ctx.settings.index.market(ride.marketId).matching),
-  );
+  const etaMs = (): number =>
+    Math.round(1000 * travelToPickup(pickup, marketId, ctx).time(position, pickup).seconds);
   return {
     ...watched,
     nearestMeters: awayMeters,
     nearerAt: ctx.now,
-    expectedAt: expectedAt ?? ctx.now + etaMs,
+    expectedAt: expectedAt ?? ctx.now + etaMs(),
   };
 }
 

@@ -42,7 +42,8 @@ function faultIn(data: Partial<EtaModelData> | null): string | undefined {
     areNumbers([data.center?.lat, data.center?.lng, data.trips]) &&
     areNumbers(data.squares) &&
     isForest(data.straightLine) &&
-    (data.osrm === undefined || isForest(data.osrm));
+    (data.osrm === undefined || isForest(data.osrm)) &&
+    (data.map === undefined || (isForest(data.map) && Array.isArray(data.map.digests)));
   return isWhole ? undefined : 'it is damaged';
 }
 

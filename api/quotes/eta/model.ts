@@ -22,6 +22,8 @@ export interface EtaModelData {
   readonly squares: readonly number[];
   readonly straightLine: Forest;
   readonly osrm?: Forest;
+  /** With the digests of the maps whose times it corrects. */
+  readonly map?: Forest & { readonly digests: readonly string[] };
 }
 
 /** The number of the point's 0.1° square, or of the one so many squares north and east of it. */
@@ -50,11 +52,12 @@ export class EtaModel {
   seconds(drive: Drive, route: Route): number {
     // Google's time already has today's traffic in it.
     if (route.routing === 'google' || !this.covers(drive)) return route.seconds;
-    const { center, osrm, straightLine } = this.data;
-    const [forest, { seconds }] =
-      route.routing === 'osrm' && osrm
-        ? [osrm, route]
-        : [straightLine, straightLineRoute(drive.pickup, drive.dropoff)];
+    const { center, osrm, map, straightLine } = this.data;
+    const isOwnMap = route.mapDigest !== undefined && map?.digests.includes(route.mapDigest);
+    const own = route.routing === 'osrm' ? osrm : isOwnMap ? map : undefined;
+    const [forest, { seconds }] = own
+      ? [own, route]
+      : [straightLine, straightLineRoute(drive.pickup, drive.dropoff)];
     writeFeatures(drive, seconds, center, this.inputs);
     const logRatio = Math.max(-maxLogRatio, Math.min(maxLogRatio, predict(forest, this.inputs)));
     return (seconds + overheadSeconds) * Math.exp(logRatio);

@@ -1,6 +1,7 @@
 import type { Point } from '../../../geo/distance.js';
+import type { StreetMap } from '../../../geo/streets/street-map.js';
 import { InputError } from '../../../schemas/input-error.js';
-import { straightLineRoute } from '../routing/router.js';
+import { ownRoute, straightLineRoute } from '../routing/router.js';
 import { fitForest, fixedRandom, median, type Example } from './boosting.js';
 import { featureCount, writeFeatures, type Drive } from './features.js';
 import { leavesPerTree, type Forest } from './forest.js';
@@ -30,7 +31,7 @@ export class DriveSample<T = PastDrive> {
   }
 }
 
-export function trainEtaModel(unsorted: readonly PastDrive[]): EtaModel {
+export function trainEtaModel(unsorted: readonly PastDrive[], maps: readonly StreetMap[] = []): EtaModel {
   if (unsorted.length < minTrainingTrips) {
     throw new InputError(`Training needs at least ${minTrainingTrips} usable trips, not ${unsorted.length}.`);
   }
@@ -40,6 +41,14 @@ export function trainEtaModel(unsorted: readonly PastDrive[]): EtaModel {
     lng: median(drives.map(({ pickup }) => pickup.lng)),
   };
   const routed = drives.filter(({ osrmSeconds }) => osrmSeconds !== undefined);
+  const mapSeconds = new Map<PastDrive, number>();
+  for (const drive of maps.length > 0 ? drives : []) {
+    const { routing, seconds } = ownRoute(maps, drive.pickup, drive.dropoff);
+    if (routing === 'map') mapSeconds.set(drive, seconds);
+  }
+  if (maps.length > 0 && mapSeconds.size < minTrainingTrips)
+    throw new InputError(`Training needs ${minTrainingTrips} trips on the maps, and ${mapSeconds.size} are.`);
+  const digests = maps.map(({ digest }) => digest);
   return new EtaModel({
     format: modelFormat,
     version: modelVersion,
@@ -49,6 +58,10 @@ export function trainEtaModel(unsorted: readonly PastDrive[]): EtaModel {
     straightLine: fit(drives, center, ({ pickup, dropoff }) => straightLineRoute(pickup, dropoff).seconds),
     osrm:
       routed.length >= minTrainingTrips ? fit(routed, center, (drive) => drive.osrmSeconds ?? 0) : undefined,
+    map:
+      maps.length > 0
+        ? { ...fit([...mapSeconds.keys()], center, (drive) => mapSeconds.get(drive) ?? 0), digests }
+        : undefined,
   });
 }
 

@@ -1,10 +1,11 @@
 import type { Point } from '../../../geo/distance.js';
+import type { StreetMap } from '../../../geo/streets/street-map.js';
 import { InputError } from '../../../schemas/input-error.js';
 import type { Budget } from '../budget.js';
 import { googleRouter } from './google.js';
 import { GuardedRouter, type BreakerState, type GuardOptions } from './guarded-router.js';
 import { osrmRouter } from './osrm.js';
-import { straightLineRoute, type OutsideRouter, type OutsideRouterName, type Route } from './router.js';
+import { ownRoute, type OutsideRouter, type OutsideRouterName, type Route } from './router.js';
 
 /** A router is called only if it is named here. */
 export interface RoutingConfig {
@@ -25,8 +26,9 @@ export function checkedUrl(url: string, setting: string): string {
   return url;
 }
 
-/** Google Routes, then OSRM, then the straight line. */
+/** Google Routes, then OSRM, then a street map, then the straight line. */
 export class RouterChain {
+  maps: () => readonly StreetMap[] = () => [];
   private readonly routers: readonly GuardedRouter[];
 
   constructor({ googleApiKey, googleUrl, osrmUrl }: RoutingConfig, options: GuardOptions) {
@@ -53,6 +55,6 @@ export class RouterChain {
       const route = await budget.wait(router.route(from, to, budget.leftMs >= 1), share);
       if (route) return { route, isFallback: index > 0 };
     }
-    return { route: straightLineRoute(from, to), isFallback: this.routers.length > 0 };
+    return { route: ownRoute(this.maps(), from, to), isFallback: this.routers.length > 0 };
   }
 }

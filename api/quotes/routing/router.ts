@@ -1,12 +1,19 @@
 import { distanceMeters, type Point } from '../../../geo/distance.js';
+import type { StreetMap } from '../../../geo/streets/street-map.js';
+import { mapCovering, StreetTravel } from '../../../geo/streets/street-travel.js';
+import type { Pace } from '../../../geo/travel.js';
 
-export type RouterName = 'google' | 'osrm' | 'straight-line';
-export type OutsideRouterName = Exclude<RouterName, 'straight-line'>;
+/** In the order in which they are tried. */
+export const routerNames = ['google', 'osrm', 'map', 'straight-line'] as const;
+export type RouterName = (typeof routerNames)[number];
+export type OutsideRouterName = Exclude<RouterName, 'map' | 'straight-line'>;
 
 export interface Route {
   readonly routing: RouterName;
   readonly seconds: number;
   readonly meters: number;
+  /** Of the map that it is on. */
+  readonly mapDigest?: string;
 }
 
 export interface OutsideRouter {
@@ -20,16 +27,24 @@ export interface OutsideRouter {
 /** How far a router may move a point to put it on a road. */
 export const maxSnapMeters = 300;
 
-const detourFactor = 1.3;
-const cityMetersPerSecond = 18 / 3.6;
+export const cityPace: Pace = { detourFactor: 1.3, pickupSpeedKmh: 18 };
+const cityMetersPerSecond = cityPace.pickupSpeedKmh / 3.6;
 const maxMetersPerSecond = 200 / 3.6;
 const minMetersPerSecond = 1 / 3.6;
 const maxAnswerBytes = 1 << 20;
 
 /** The last resort, which always answers. ETA models are residuals of it: changing it changes their format. */
 export function straightLineRoute(from: Point, to: Point): Route {
-  const meters = distanceMeters(from, to) * detourFactor;
+  const meters = distanceMeters(from, to) * cityPace.detourFactor;
   return { routing: 'straight-line', meters, seconds: meters / cityMetersPerSecond };
+}
+
+/** What needs no other server: the streets if a map has a way, and otherwise the straight line. */
+export function ownRoute(maps: readonly StreetMap[], from: Point, to: Point): Route {
+  const map = mapCovering(maps, from, to);
+  const course = map && new StreetTravel(map, cityPace).course(from, to);
+  if (course?.timedBy !== 'roads') return straightLineRoute(from, to);
+  return { routing: 'map', meters: course.meters, seconds: course.seconds, mapDigest: map?.digest };
 }
 
 /** Whether a car could have driven this. A point off the map can give a successful answer of 0 s. */

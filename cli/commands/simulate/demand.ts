@@ -1,3 +1,4 @@
+import type { StreetMap } from '../../../geo/streets/street-map.js';
 import { cityFor } from '../../../replay/simulator/demand/cities.js';
 import { generatedScenario } from '../../../replay/simulator/demand/generated.js';
 import {
@@ -25,7 +26,11 @@ const defaultStart: FileTime = { clockMs: Date.UTC(2025, 0, 6, 8), utcOffsetMinu
 const requestsPerDriverHour = 4;
 const hourMs = 3_600_000;
 
-export async function openDemand(flags: SimulateFlags, settings: Settings): Promise<LoadedScenario> {
+export async function openDemand(
+  flags: SimulateFlags,
+  settings: Settings,
+  maps: readonly StreetMap[],
+): Promise<LoadedScenario> {
   const { drivers, seed } = flags;
   const fileOptions = tripFileOptions(flags);
   if (flags.trips !== undefined) {
@@ -33,7 +38,7 @@ export async function openDemand(flags: SimulateFlags, settings: Settings): Prom
     const scenario = recordedScenario(trips, { drivers, seed, settings });
     return { scenario, counts: trips.counts, close: () => trips.close() };
   }
-  const city = cityFor(settings);
+  const city = cityFor(settings, maps);
   const instantOf = (time: FileTime): number =>
     time.utcOffsetMinutes === null ? instantIn(zoneNamed(city.timeZone), time.clockMs) : instantMs(time);
   const startMs = instantOf(flags.from ?? defaultStart);

@@ -15,6 +15,7 @@ import { createLogger } from '../../logging.js';
 import { type RunningNode, startNode } from '../../node/node.js';
 import { untilSignalled } from '../../signals.js';
 import { Narrator } from './demo-narrator.js';
+import { type DemoStreets, openDemoStreets } from './demo-streets.js';
 import { signerFor } from './server.js';
 
 export interface DemoFlags extends ConfigFlags {
@@ -76,8 +77,11 @@ async function runFleet(
   const sign = signerFor(jwtSecret, config.auth);
   const tokens = { operator: await sign('operator', 'desk'), rider: await sign('rider', 'you') };
   const desk = new OperatorClient({ url, token: tokens.operator });
+  let streets: DemoStreets | undefined;
   try {
-    const city = cityFor(completedSettings(await desk.getSettings()));
+    const settings = completedSettings(await desk.getSettings());
+    streets = await openDemoStreets(node.storage, config, cityFor(settings));
+    const city = cityFor(settings, streets.maps);
     const narrator = new Narrator(url, tokens, city);
     desk.on('ride', (ride) => signal.aborted || narrator.tell(ride));
     desk.watch(wholeWorld);
@@ -87,6 +91,7 @@ async function runFleet(
       sign,
       signal,
       behaviour,
+      streets: streets.maps,
       scenario: endlessDay(city, flags),
       seed: flags.seed,
       speed: flags.speed,
@@ -97,5 +102,6 @@ async function runFleet(
     });
   } finally {
     desk.close();
+    await streets?.close();
   }
 }

@@ -8,6 +8,7 @@ export interface SimulateFlags extends TripFlags, Behaviour {
   readonly drivers: number;
   readonly seed: string;
   readonly settings?: string;
+  readonly maps?: string;
   readonly ridesOut?: string;
   readonly json?: boolean;
   readonly hours?: number;
@@ -46,6 +47,7 @@ export function addSimulateFlags(command: Command): Command {
     .option('--drivers <n>', 'cars in the fleet', driversFlag, 100)
     .option('--seed <text>', 'the same seed gives the same run', '1')
     .option('--settings <file>', 'the business rules, as JSON or YAML')
+    .option('--maps <list>', 'street maps from `map build`, on which the cars then drive')
     .option('--rides-out <file>', 'write a JSON line for each request')
     .option('--json', 'print the report as JSON')
     .optionsGroup('Generated demand:')

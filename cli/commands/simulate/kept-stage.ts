@@ -5,7 +5,8 @@ import { InputError } from '../../../schemas/input-error.js';
 import type { Settings } from '../../../schemas/settings.js';
 import { silentLogger } from '../../../streams/logger.js';
 import { withDefaults } from '../../config/load.js';
-import { applySettings } from '../../node/settings.js';
+import type { MapFile } from '../../maps.js';
+import { applyMaps, applySettings } from '../../node/settings.js';
 import { logFolder, prepareStorage } from '../../storage/storage.js';
 import { codeVersion } from '../../version.js';
 
@@ -18,12 +19,14 @@ export function refuseUsedFolder(dataDir: string): void {
 export async function openKeptStage(
   folder: { readonly dataDir: string; readonly partitions: number; readonly retentionDays: number },
   settings: Settings,
+  maps: readonly MapFile[],
   now: () => number,
 ): Promise<Stage> {
   const storage = await prepareStorage(withDefaults(folder), silentLogger, { now, sync: false });
   const log = storage.log as SteppedLog & { cleanUp(): Promise<void> };
   try {
     await applySettings(storage, settings, silentLogger);
+    await applyMaps(storage, maps, silentLogger);
     // The log cleans up by the real clock, and hours may have been simulated since it last did.
     const close = (): Promise<void> => log.cleanUp().finally(() => log.close());
     return { ...storage, log, codeVersion: codeVersion(), close };

@@ -6,6 +6,7 @@ import type { WorldOptions } from '../../../replay/simulator/world/world.js';
 import { defaultSettings, type Settings } from '../../../schemas/settings.js';
 import { defaultShardResolution } from '../../../topologies/settings.js';
 import { readSettingsFile } from '../../config/document.js';
+import { type MapFile, readMapFiles } from '../../maps.js';
 import { printJson, printText, startProgress } from '../../output.js';
 import { untilSignalled } from '../../signals.js';
 import { openDemand } from './demand.js';
@@ -21,7 +22,9 @@ export async function runSimulation(flags: SimulateFlags): Promise<void> {
   const fromFile = flags.settings === undefined ? undefined : await readSettingsFile(flags.settings);
   const server = flags.url === undefined ? undefined : await reachServer(flags.url, flags);
   const settings = fromFile ?? server?.settings ?? defaultSettings;
-  const demand = await openDemand(flags, settings);
+  const maps = await readMapFiles(flags.maps);
+  const streets = maps.map(({ map }) => map);
+  const demand = await openDemand(flags, settings, streets);
   const { scenario, counts } = demand;
   const progress = startProgress('Simulating');
   const interruption = new AbortController();
@@ -30,9 +33,14 @@ export async function runSimulation(flags: SimulateFlags): Promise<void> {
   let report: SimulationReport;
   try {
     if (flags.ridesOut !== undefined)
-      rides = new RidesFile(flags.ridesOut, scenario.zone, [flags.trips, flags.settings]);
+      rides = new RidesFile(flags.ridesOut, scenario.zone, [
+        flags.trips,
+        flags.settings,
+        ...(flags.maps?.split(',') ?? []),
+      ]);
     const world: WorldOptions = {
       scenario,
+      streets,
       seed: flags.seed,
       behaviour: flags,
       signal: interruption.signal,
@@ -44,7 +52,7 @@ export async function runSimulation(flags: SimulateFlags): Promise<void> {
     };
     report = await (server
       ? driveServer({ ...world, ...server.live })
-      : inVirtualTime(world, flags, settings));
+      : inVirtualTime(world, flags, settings, maps));
   } finally {
     progress.finish();
     rides?.close();
@@ -60,18 +68,20 @@ async function inVirtualTime(
   world: WorldOptions,
   flags: SimulateFlags,
   settings: Settings,
+  maps: readonly MapFile[],
 ): Promise<SimulationReport> {
   const { dataDir, partitions, retentionDays = maxRetentionDays } = flags;
   const startedAtMs = performance.now();
   const { report, activeMs } = await simulate({
     ...world,
     settings,
+    maps: world.streets,
     partitions,
     shardResolution: defaultShardResolution,
     openStage:
       dataDir === undefined
         ? undefined
-        : (now) => openKeptStage({ dataDir, partitions, retentionDays }, settings, now),
+        : (now) => openKeptStage({ dataDir, partitions, retentionDays }, settings, maps, now),
   });
   // On standard error, since it differs from run to run and the report does not.
   const tookMs = performance.now() - startedAtMs;

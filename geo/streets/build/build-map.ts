@@ -22,7 +22,9 @@ export async function buildMap(
     arcMs.length,
     (arc) => parts[arc] !== 0 && !(links.rulesOf(arc).kind & linkFlags.local),
   );
-  const kept = Int32Array.from(links.from.keys()).filter((link) => !!(parts[2 * link] || parts[2 * link + 1]));
+  const kept = Int32Array.from(links.from.keys()).filter(
+    (link) => !!(parts[2 * link] || parts[2 * link + 1]),
+  );
   if (kept.length === 0) throw new MapError('has no roads on which a car could both come and go.');
   return {
     attribution,
@@ -45,7 +47,11 @@ function linkColumns(links: Links, kept: Int32Array, parts: Int32Array): LinkCol
   const points: number[] = [];
   const linkFirstPoint = new Int32Array(kept.length + 1);
   kept.forEach((link, at) => {
-    for (let point = links.firstPoint[link] as number; point < (links.firstPoint[link + 1] as number); point++)
+    for (
+      let point = links.firstPoint[link] as number;
+      point < (links.firstPoint[link + 1] as number);
+      point++
+    )
       points.push(point);
     linkFirstPoint[at + 1] = points.length;
   });
@@ -66,7 +72,12 @@ function linkColumns(links: Links, kept: Int32Array, parts: Int32Array): LinkCol
  * Renumbers the edges that are kept. A road for local access gains a copy, which a car enters from a through
  * road and cannot leave for one. So a route may begin or end there, and never cuts through.
  */
-function turnColumns(graph: Graph, kept: Int32Array, parts: Int32Array, throughParts: Int32Array): TurnColumns {
+function turnColumns(
+  graph: Graph,
+  kept: Int32Array,
+  parts: Int32Array,
+  throughParts: Int32Array,
+): TurnColumns {
   const arcOf = (edge: number): number => graph.edgeArc[edge] as number;
   const isLocal = (edge: number): boolean => throughParts[arcOf(edge)] === 0;
   // A state is twice an edge, and one more once the car has entered local roads.

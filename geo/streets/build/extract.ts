@@ -43,7 +43,12 @@ class Shapes {
 
 export class Extract {
   readonly texts = [''];
-  readonly roads = { ids: [] as number[], names: [] as number[], rules: [] as RoadRules[], shapes: new Shapes() };
+  readonly roads = {
+    ids: [] as number[],
+    names: [] as number[],
+    rules: [] as RoadRules[],
+    shapes: new Shapes(),
+  };
   readonly restrictions: Restriction[] = [];
   readonly waters = new Shapes();
   /** Five numbers each: latitude, longitude, name, street and house number. */
@@ -69,7 +74,8 @@ export class Extract {
     }
     if (extract.roads.ids.length === 0) throw new MapError('has no roads that a car may use.');
     extract.numberNodes();
-    for await (const items of source('nodes')) for (const item of items) if (item.type === 'node') extract.addNode(item);
+    for await (const items of source('nodes'))
+      for (const item of items) if (item.type === 'node') extract.addNode(item);
     extract.placeOutlines();
     return extract;
   }
@@ -98,11 +104,14 @@ export class Extract {
       if (this.roads.ids.push(id) > maxLinks) throw tooLarge('roads', maxLinks);
       return;
     }
-    if ((tags.natural === 'water' || tags.waterway === 'riverbank') && refs[0] === refs.at(-1)) this.waters.add(refs);
+    if ((tags.natural === 'water' || tags.waterway === 'riverbank') && refs[0] === refs.at(-1))
+      this.waters.add(refs);
     const label = this.labelOf(tags);
     if (!label) return;
     this.outlined.labels.push(...label);
-    this.outlined.corners.add([0, 1, 2, 3].map((quarter) => refs[(quarter * (refs.length - 1)) >> 2] as number));
+    this.outlined.corners.add(
+      [0, 1, 2, 3].map((quarter) => refs[(quarter * (refs.length - 1)) >> 2] as number),
+    );
   }
 
   private numberNodes(): void {
@@ -137,7 +146,8 @@ export class Extract {
       const nodes = corners.at(shape).filter((node) => this.isPresent[node]);
       const mean = (column: Int32Array): number =>
         nodes.reduce((sum, node) => sum + (column[node] as number), 0) / nodes.length;
-      if (nodes.length > 0) this.addPlace(mean(this.lats), mean(this.lngs), labels.slice(3 * shape, 3 * shape + 3));
+      if (nodes.length > 0)
+        this.addPlace(mean(this.lats), mean(this.lngs), labels.slice(3 * shape, 3 * shape + 3));
     }
   }
 
@@ -149,7 +159,9 @@ export class Extract {
   /** Its name, street and house number, if it has a name worth searching for or a whole address. */
   private labelOf(tags: Tags): number[] | null {
     const isPlace =
-      placeKeys.some((key) => key in tags) || tags.railway === 'station' || tags.public_transport === 'station';
+      placeKeys.some((key) => key in tags) ||
+      tags.railway === 'station' ||
+      tags.public_transport === 'station';
     const name = isPlace ? tags.name : undefined;
     const street = tags['addr:street'] ?? tags['addr:place'];
     const number = street && tags['addr:housenumber'];
@@ -157,7 +169,11 @@ export class Extract {
   }
 
   private textIndex(tag = ''): number {
-    const text = tag.trim().slice(0, maxTextLength);
+    const text = tag
+      .replace(/[\s\p{Cc}]+/gu, ' ')
+      .trim()
+      .slice(0, maxTextLength)
+      .replace(/\p{Cs}/u, '');
     let index = this.textIndexes.get(text);
     if (index === undefined) this.textIndexes.set(text, (index = this.texts.push(text) - 1));
     return index;

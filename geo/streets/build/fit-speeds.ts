@@ -53,7 +53,8 @@ export function fitSpeeds(data: MapData, trips: readonly RecordedDrive[]): MapDa
   const routed: Routed[] = [];
   let map = unfitted;
   for (let round = 0; round < rounds; round++) {
-    for (const drive of seen.filter((_drive, at) => at % rounds === round)) routed.push(...factors.route(map, drive));
+    for (const drive of seen.filter((_drive, at) => at % rounds === round))
+      routed.push(...factors.route(map, drive));
     for (let pass = 0; pass < passesPerRound; pass++) factors.improve(routed, pass % 3);
     map = new StreetMap(factors.applied(), '0');
   }
@@ -123,11 +124,17 @@ class Factors {
   applied(): MapData {
     const { data } = this;
     const byLink = Float64Array.from(data.linkFrom, (_junction, link) => this.product(this.keysOf(link)));
-    const arcMs = data.arcMs.map((ms, arc) => (ms === closed ? ms : Math.ceil(ms * (byLink[arc >> 1] as number))));
+    const arcMs = data.arcMs.map((ms, arc) =>
+      ms === closed ? ms : Math.ceil(ms * (byLink[arc >> 1] as number)),
+    );
     const turnMs = data.turnMs.slice();
     for (let edge = 0; edge + 1 < data.edgeFirstTurn.length; edge++) {
       const factor = byLink[(data.copyArc[edge - arcMs.length] ?? edge) >> 1] as number;
-      for (let turn = data.edgeFirstTurn[edge] as number; turn < (data.edgeFirstTurn[edge + 1] as number); turn++)
+      for (
+        let turn = data.edgeFirstTurn[edge] as number;
+        turn < (data.edgeFirstTurn[edge + 1] as number);
+        turn++
+      )
         turnMs[turn] = 100 * Math.round(((turnMs[turn] as number) * factor) / 100);
     }
     return { ...data, arcMs, turnMs };
@@ -136,7 +143,9 @@ class Factors {
   private keysOf(link: number): string[] {
     const { linkFirstPoint, linkKind, pointLat, pointLng } = this.data;
     const middle = ((linkFirstPoint[link] as number) + (linkFirstPoint[link + 1] as number) - 1) >> 1;
-    const [row, column] = [pointLat, pointLng].map((values) => (values[middle] as number) >> neighbourhoodBits);
+    const [row, column] = [pointLat, pointLng].map(
+      (values) => (values[middle] as number) >> neighbourhoodBits,
+    );
     return ['all', `class ${(linkKind[link] as number) & roadClassMask}`, `${row} ${column}`];
   }
 

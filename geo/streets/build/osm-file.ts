@@ -32,7 +32,9 @@ export interface OsmRelation {
 export type OsmItem = OsmNode | OsmWay | OsmRelation;
 
 /** Gives its items in batches, each time that it is called, and may leave out the kind that is not wanted. */
-export type OsmSource = (wanted: 'nodes' | 'ways') => AsyncIterable<readonly OsmItem[]> | Iterable<readonly OsmItem[]>;
+export type OsmSource = (
+  wanted: 'nodes' | 'ways',
+) => AsyncIterable<readonly OsmItem[]> | Iterable<readonly OsmItem[]>;
 
 export const maxOsmBytes = 2 ** 30;
 /** The format's own limits. */
@@ -81,9 +83,11 @@ async function listBlocks(file: FileHandle): Promise<Block[]> {
   if (size === 0) throw new MapError('is empty. Download it again.');
   if (size > maxOsmBytes)
     throw new MapError('is larger than 1 GiB. Cut out your area first, such as with `osmium extract`.');
-  const cutShort = new MapError(`is cut short: it ends in the middle of a block, at byte ${size}. Download it again.`);
+  const cutShort = new MapError(
+    `is cut short: it ends in the middle of a block, at byte ${size}. Download it again.`,
+  );
   const blocks: Block[] = [];
-  for (let offset = 0; offset < size; ) {
+  for (let offset = 0; offset < size;) {
     const start = await read(file, offset, 4 + maxHeaderBytes);
     if (offset === 0 && !start.subarray(4, 20).includes('OSMHeader')) throw new MapError(notOsm);
     const headerBytes = start.length < 4 ? 0 : start.readUInt32BE(0);

@@ -11,11 +11,19 @@ export function partsOf(graph: Graph, arcCount: number, isUsable: (arc: number) 
   const components = componentsOf(graph, (edge) => isUsable(graph.edgeArc[edge] as number));
   const sizes = new Int32Array(components.length + 1);
   for (const component of components) if (component > 0) sizes[component] = (sizes[component] as number) + 1;
-  const least = Math.max(2, Math.min(minPartEdges, sizes.reduce((a, b) => Math.max(a, b))));
+  const least = Math.max(
+    2,
+    Math.min(
+      minPartEdges,
+      sizes.reduce((a, b) => Math.max(a, b)),
+    ),
+  );
   let count = 0;
   const numbers = sizes.map((size) => (size >= least ? ++count : 0));
   const parts = new Int32Array(arcCount);
-  components.forEach((component, edge) => (parts[graph.edgeArc[edge] as number] ||= numbers[component] as number));
+  components.forEach(
+    (component, edge) => (parts[graph.edgeArc[edge] as number] ||= numbers[component] as number),
+  );
   return parts;
 }
 
@@ -31,7 +39,8 @@ function componentsOf({ firstTurn, turnTo }: Graph, isUsable: (edge: number) => 
     path.push(edge);
     undecided.push(edge);
   };
-  const lower = (edge: number, to: number): void => void (lowest[edge] = Math.min(lowest[edge] as number, to));
+  const lower = (edge: number, to: number): void =>
+    void (lowest[edge] = Math.min(lowest[edge] as number, to));
 
   for (let root = 0; root < edges; root++) {
     if (order[root] === 0 && isUsable(root)) enter(root);
@@ -46,7 +55,7 @@ function componentsOf({ firstTurn, turnTo }: Graph, isUsable: (edge: number) => 
       }
       path.pop();
       if (lowest[edge] !== order[edge]) lower(path.at(-1) as number, lowest[edge] as number);
-      else for (found++; components[edge] === 0; ) components[undecided.pop() as number] = found;
+      else for (found++; components[edge] === 0;) components[undecided.pop() as number] = found;
     }
   }
   return components;

@@ -17,7 +17,9 @@ export class Restrictions {
     arcsFrom: (junction: number) => Iterable<number>,
   ) {
     const { restrictions, roads } = links.extract;
-    const named = new Set(restrictions.flatMap((each) => [...each.fromWays, ...each.viaWays, ...each.toWays]));
+    const named = new Set(
+      restrictions.flatMap((each) => [...each.fromWays, ...each.viaWays, ...each.toWays]),
+    );
     roads.ids.forEach((id, road) => named.has(id) && this.roadsByWay.set(id, road));
     for (const restriction of restrictions) {
       const runs = this.runsOf(restriction);
@@ -58,10 +60,12 @@ export class Restrictions {
           ? run.length > 1 && new Set(run.slice(1).map(roadOf)).size === new Set(viaWays).size
           : links.endOf(last) === junction;
       // Where a way goes on through the junction, it is both the way ahead and the way back.
-      const isMeant = (arc: number): boolean => roadOf(arc) !== roadOf(last) || isUTurn === (arc === (last ^ 1));
+      const isMeant = (arc: number): boolean =>
+        roadOf(arc) !== roadOf(last) || isUTurn === (arc === (last ^ 1));
       if (isThrough) for (const arc of to.filter(leadsOn).filter(isMeant)) runs.push([...run, arc]);
       if (run.length === maxArcsRestricted) return;
-      for (const arc of via.filter(leadsOn)) if (!run.some((past) => past >> 1 === arc >> 1)) extend([...run, arc]);
+      for (const arc of via.filter(leadsOn))
+        if (!run.some((past) => past >> 1 === arc >> 1)) extend([...run, arc]);
     };
     for (const arc of this.arcsOf(fromWays)) extend([arc]);
     return runs;
@@ -73,7 +77,9 @@ export class Restrictions {
       const road = this.roadsByWay.get(way);
       if (road === undefined) return [];
       const [first, end] = [2 * (firstLink[road] as number), 2 * (firstLink[road + 1] as number)];
-      return Array.from({ length: end - first }, (_, at) => first + at).filter((arc) => arcMs[arc] !== closed);
+      return Array.from({ length: end - first }, (_, at) => first + at).filter(
+        (arc) => arcMs[arc] !== closed,
+      );
     });
   }
 }

@@ -40,7 +40,8 @@ const zoneLimitsKmh = new Map([
   ['walk', 7],
   ['living_street', 10],
 ]);
-const roughSurfaces = /^(unpaved|gravel|fine_gravel|dirt|ground|earth|grass|sand|mud|(unhewn_)?cobblestone|sett)$/;
+const roughSurfaces =
+  /^(unpaved|gravel|fine_gravel|dirt|ground|earth|grass|sand|mud|(unhewn_)?cobblestone|sett)$/;
 const roughKmh = 35;
 
 /** The most particular comes first. */
@@ -65,7 +66,8 @@ function limitKmh(text: string | undefined): number | undefined {
 /** Null for a way that is no road for cars. */
 export function roadRules(tags: Tags): RoadRules | null {
   const [roadClass, usualKmh = 0] = highways.get(tags.highway ?? '') ?? [];
-  if (!roadClass || tags.area === 'yes' || tags.impassable === 'yes' || tags.smoothness === 'impassable') return null;
+  if (!roadClass || tags.area === 'yes' || tags.impassable === 'yes' || tags.smoothness === 'impassable')
+    return null;
   if (tags.service === 'emergency_access') return null;
   if (roadClass === 'service' && carKeys.map((key) => tags[key]).find(Boolean) === 'private') return null;
 
@@ -79,14 +81,18 @@ export function roadRules(tags: Tags): RoadRules | null {
     if (isAgainstFlow || accessOf(tags, `:${direction}`) === 'closed') return 0;
     const limit = limitKmh(tags['maxspeed:advisory'] ?? tags[`maxspeed:${direction}`] ?? tags.maxspeed);
     const most = roughSurfaces.test(tags.surface ?? '') ? roughKmh : speedRangeKmh.most;
-    return Math.max(speedRangeKmh.least, Math.min(most, limit === undefined ? usualKmh : limit * shareOfLimit));
+    return Math.max(
+      speedRangeKmh.least,
+      Math.min(most, limit === undefined ? usualKmh : limit * shareOfLimit),
+    );
   }
   const forwardKmh = speedKmh('forward', oneway === '-1' || oneway === 'reverse');
   const backwardKmh = speedKmh('backward', ['yes', 'true', '1'].includes(oneway));
   if (forwardKmh + backwardKmh === 0) return null;
 
   const isTunnel = tags.tunnel !== undefined && tags.tunnel !== 'no' && tags.tunnel !== 'building_passage';
-  const isLocal = accessOf(tags) === 'local' || /^(parking_aisle|driveway|drive-through)$/.test(tags.service ?? '');
+  const isLocal =
+    accessOf(tags) === 'local' || /^(parking_aisle|driveway|drive-through)$/.test(tags.service ?? '');
   const kind =
     roadClasses.indexOf(roadClass) |
     (roadClass === 'motorway' || tags.motorroad === 'yes' ? linkFlags.motorway : 0) |

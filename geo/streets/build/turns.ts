@@ -75,7 +75,10 @@ function angleMs(degrees: number, side: 'nearMs' | 'farMs'): number {
     1,
     turnCosts.findIndex((cost) => cost.degrees >= degrees),
   );
-  const [from, to] = [turnCosts[upper - 1], turnCosts[upper]] as [(typeof turnCosts)[0], (typeof turnCosts)[1]];
+  const [from, to] = [turnCosts[upper - 1], turnCosts[upper]] as [
+    (typeof turnCosts)[0],
+    (typeof turnCosts)[1],
+  ];
   const share = (degrees - from.degrees) / (to.degrees - from.degrees);
   return 100 * Math.round((from[side] + (to[side] - from[side]) * share) / 100);
 }
@@ -84,7 +87,8 @@ function angleMs(degrees: number, side: 'nearMs' | 'farMs'): number {
 function indexArcs(links: Links): (junction: number) => Int32Array {
   const first = new Int32Array(links.extract.lats.length + 1);
   const arcs = new Int32Array(links.arcMs.length);
-  for (let arc = 0; arc < arcs.length; arc++) first[links.startOf(arc)] = (first[links.startOf(arc)] as number) + 1;
+  for (let arc = 0; arc < arcs.length; arc++)
+    first[links.startOf(arc)] = (first[links.startOf(arc)] as number) + 1;
   for (let at = 1; at < first.length; at++) first[at] = (first[at] as number) + (first[at - 1] as number);
   for (let arc = 0; arc < arcs.length; arc++)
     arcs[(first[links.startOf(arc)] = (first[links.startOf(arc)] as number) - 1)] = arc;
@@ -110,7 +114,8 @@ function drivesOnLeft(links: Links): boolean {
   for (let link = 0; link < links.from.length; link++) {
     if (!links.rulesOf(2 * link).isRoundabout) continue;
     for (let at = (firstPoint[link] as number) + 2; at < (firstPoint[link + 1] as number); at++) {
-      const step = (column: number[], to: number): number => (column[to] as number) - (column[to - 1] as number);
+      const step = (column: number[], to: number): number =>
+        (column[to] as number) - (column[to - 1] as number);
       leftBends += Math.sign(
         step(pointLng, at - 1) * step(pointLat, at) - step(pointLat, at - 1) * step(pointLng, at),
       );

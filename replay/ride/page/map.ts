@@ -103,15 +103,29 @@ function rings(plan: MapContent, { place, pixelsPerMeter }: MapProjection): Mark
 export function mapOf(plan: MapContent): Markup {
   const { width, height, pickup, dropoff, round, marks = [], paths = [] } = plan;
   const cars = round?.cars ?? [];
-  const projection = project(plan);
+  const routes = cars.flatMap(({ outcome, route }) =>
+    route ? { isChosen: outcome === 'chosen', route } : [],
+  );
+  const projection = project({
+    ...plan,
+    fit: [...plan.fit, ...(routes.find(({ isChosen }) => isChosen)?.route ?? [])],
+  });
   const { place } = projection;
   const home = place(pickup);
-  const lines = paths.map(({ kind, points }) => {
-    const corners = points.map(place).map(({ x, y }) => markup`${x},${y} `);
-    return kind === 'cell'
-      ? markup`<polygon class="cell" points="${corners}"/>`
-      : markup`<polyline class="${kind}" points="${corners}"/>`;
-  });
+  const corners = (points: readonly Point[]): Markup[] =>
+    points.map(place).map(({ x, y }) => markup`${x},${y} `);
+  const lines = [
+    ...routes.map(
+      ({ isChosen, route }) =>
+        markup`<polyline class="route${isChosen && ' of-chosen'}" points="${corners(route)}"/>`,
+    ),
+    ...paths.map(({ kind, points }) =>
+      kind === 'cell'
+        ? markup`<polygon class="cell" points="${corners(points)}"/>`
+        : markup`<polyline class="${kind}" points="${corners(points)}"/>`,
+    ),
+  ];
+  const credit = round?.map && markup`<text class="hint" x="14" y="22">${round.map.attribution}</text>`;
   const dot = (car: WeighedCar): Markup | undefined => {
     if (!round) return undefined;
     const { x, y } = place(car);
@@ -139,5 +153,5 @@ export function mapOf(plan: MapContent): Markup {
 ${rings(plan, projection)}${lines}${cars.filter((car) => car !== chosen).map(dot)}
 ${end && markup`<rect class="pin" x="${end.x - 6}" y="${end.y - 6}" width="12" height="12"/>${tag(dropoff, 'dropoff', end.y > home.y)}`}
 <path class="pin" d="M${home.x} ${home.y - 9}l9 9l-9 9l-9-9z"/>${tag(pickup, 'pickup', chosen !== undefined && !isCarBelow)}
-${chosen && [dot(chosen), tag(chosen, chosen.driverId, isCarBelow)]}${marked}</svg>`;
+${chosen && [dot(chosen), tag(chosen, chosen.driverId, isCarBelow)]}${marked}${credit}</svg>`;
 }

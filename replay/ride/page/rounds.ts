@@ -44,7 +44,7 @@ export function roundSection(round: Round, isOpen: boolean): Markup {
   const fit = chosenIndex < 0 ? cars : cars.slice(0, chosenIndex + 1 + runnersUpInView);
   const longestSeconds = Math.max(1, ...cars.map(({ cost }) => cost?.total ?? 0));
   const recomputed = recomputedText(round);
-  const table = markup`<table><thead><tr><th>Car</th><th class="n">Distance</th><th class="n">Pickup s</th><th class="n">+ Decline</th>
+  const table = markup`<table><thead><tr><th>Car</th><th class="n">Distance</th><th class="n">${round.map ? 'Road' : 'Pickup'} s</th><th class="n">+ Decline</th>
 <th class="n">− Idle</th><th class="n">= Cost</th><th>Outcome</th></tr></thead><tbody>${cars.map((car) => carRow(car, round, longestSeconds))}</tbody></table>`;
   return markup`<details class="card round"${isOpen && markup` open`}><summary><time>${timeOfDay(at)}</time><span>${roundText(round)}</span></summary>
 <p class="muted" id="round-${number}">Attempt ${attempt}, at <code>${source}</code>. ${settingsText(round)}</p>${recomputed && markup`<p><b>${recomputed}</b></p>`}

@@ -1,5 +1,8 @@
 import { areaContains, findMarket } from '../../../geo/areas.js';
 import { movePoint, type Point } from '../../../geo/distance.js';
+import { microdegrees } from '../../../geo/streets/map-data.js';
+import type { StreetMap } from '../../../geo/streets/street-map.js';
+import { mapCovering } from '../../../geo/streets/street-travel.js';
 import { InputError } from '../../../schemas/input-error.js';
 import { type Area, marketsOf, type Settings } from '../../../schemas/settings.js';
 import { Random } from '../random.js';
@@ -10,6 +13,8 @@ export interface City {
   readonly timeZone: string;
   /** Busy places, all inside the area. */
   readonly hubs: readonly [Point, ...Point[]];
+  /** If there are any, riders are near their streets. */
+  readonly maps?: readonly StreetMap[];
 }
 
 const timesSquare = { lat: 40.758, lng: -73.9855 };
@@ -35,8 +40,30 @@ const manhattanHubs: City['hubs'] = [
 
 const maxDraws = 10_000;
 
+/** The settings' city, as far as the maps cover it. With no markets to say otherwise, it is where the first map is. */
+export function cityFor(settings: Settings, maps: readonly StreetMap[] = []): City {
+  const city = cityOfSettings(settings);
+  const [hub, ...otherHubs] = city.hubs.filter((place) => mapCovering(maps, place));
+  if (hub) return { ...city, hubs: [hub, ...otherHubs], maps };
+  if (!maps[0] || settings.markets.length > 0) return city;
+  const { bounds, data } = maps[0];
+  const { south, west, north, east } = bounds;
+  const ring = [
+    [west, south],
+    [east, south],
+    [east, north],
+    [west, north],
+    [west, south],
+  ];
+  // The middle of the streets by number, which is where they are densest.
+  const median = (column: Int32Array): number =>
+    (column.toSorted()[column.length >> 1] as number) / microdegrees;
+  const middle = { lat: median(data.pointLat), lng: median(data.pointLng) };
+  return { ...city, area: { type: 'Polygon', coordinates: [ring] }, hubs: [middle], maps };
+}
+
 /** Manhattan, unless the settings have markets and none covers it. Then it is the first market. */
-export function cityFor(settings: Settings): City {
+function cityOfSettings(settings: Settings): City {
   const markets = marketsOf(settings);
   const home = findMarket(markets, timesSquare);
   const [first] = markets;
@@ -64,7 +91,7 @@ function middleOf(area: Area, marketId: string): Point {
 export function placeNear(centre: Point, spreadMeters: number, city: City, random: Random): Point {
   for (let spread = spreadMeters; spread > 1; spread *= 0.9) {
     const point = movePoint(centre, 360 * random.next(), random.radius(spread));
-    if (areaContains(city.area, point)) return point;
+    if (areaContains(city.area, point) && (!city.maps || mapCovering(city.maps, point))) return point;
   }
   return centre;
 }

@@ -1,7 +1,8 @@
 import { occasionOf, paysSurge, surgeFor } from '../../../api/quotes/pricing.js';
-import { straightLineRoute } from '../../../api/quotes/routing/router.js';
+import { ownRoute } from '../../../api/quotes/routing/router.js';
 import { findMarket } from '../../../geo/areas.js';
 import { surgeCellOf } from '../../../geo/cells.js';
+import type { StreetMap } from '../../../geo/streets/street-map.js';
 import { unlabelled } from '../../../schemas/entities.js';
 import { priceOf } from '../../../schemas/fare.js';
 import { requestedPart, rideDefaults } from '../../../schemas/fields.js';
@@ -27,6 +28,7 @@ export class InboxApps implements Apps {
   constructor(
     private readonly stage: Pick<Stage, 'log' | 'codec' | 'partitions'>,
     private readonly settings: Settings,
+    private readonly maps: readonly StreetMap[],
     private readonly runsMeters: boolean,
     private readonly now: () => number,
     private readonly onRefused: (riderId: string) => void,
@@ -131,7 +133,7 @@ export class InboxApps implements Apps {
     const reading = paysSurge(occasion, market, nowMs) ? this.surges.get(surgeCellOf(pickup)) : undefined;
     const surge = reading && reading.expiresAt >= nowMs ? surgeFor(reading, occasion, market) : 1;
     const { price, priceLines, surgeMultiplier } = dropoff
-      ? priceOf(market, { ...occasion, ...straightLineRoute(pickup, dropoff), stops: 0 }, surge)
+      ? priceOf(market, { ...occasion, ...ownRoute(this.maps, pickup, dropoff), stops: 0 }, surge)
       : { price: null, priceLines: [], surgeMultiplier: surge };
     return { price, priceLines, currency: market.currency, surgeMultiplier, quoteExpiresAt: null };
   }

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { StreetMap } from '../../../geo/streets/street-map.js';
 import { marketsOf, rankZonesOf, type Settings } from '../../../schemas/settings.js';
 import { topics } from '../../../schemas/topics.js';
 import { deadLetterHeaders } from '../../../streams/dead-letters.js';
@@ -14,6 +15,8 @@ import { type Layout, openScratchStage, type Stage } from './stage.js';
 
 export interface SimulationOptions extends WorldOptions, Layout {
   readonly settings: Settings;
+  /** Those that the engine has. */
+  readonly maps?: readonly StreetMap[];
   /** Opens a log that is to be kept, on the given clock. Without it, nothing is. */
   readonly openStage?: (now: () => number) => Promise<Stage>;
 }
@@ -33,7 +36,7 @@ const watched = [topics.rideEvents, topics.dispatchEvents, topics.surgeOutputs, 
 export async function simulate(options: SimulationOptions): Promise<SimulationResult> {
   const clock = new VirtualClock(options.scenario.startMs);
   const stage = await (options.openStage?.(clock.now) ??
-    openScratchStage(options.settings, options, clock.now));
+    openScratchStage(options.settings, options.maps ?? [], options, clock.now));
   let scheduler: Scheduler | undefined;
   try {
     scheduler = await Scheduler.start({
@@ -91,8 +94,13 @@ class Simulation {
     private readonly scheduler: Scheduler,
     private readonly events: Reader,
   ) {
-    this.apps = new InboxApps(stage, options.settings, needsMeters(options), clock.now, (id) =>
-      this.world.riders.end(id, 'refused'),
+    this.apps = new InboxApps(
+      stage,
+      options.settings,
+      options.maps ?? [],
+      needsMeters(options),
+      clock.now,
+      (id) => this.world.riders.end(id, 'refused'),
     );
     this.world = new World(options, this.apps, clock.now);
     this.relevantMs = relevantMs(options);

@@ -1,9 +1,12 @@
+import { encodeMap } from '../../../geo/streets/map-file.js';
+import type { StreetMap } from '../../../geo/streets/street-map.js';
 import { Codec } from '../../../schemas/codec.js';
 import { MemoryRegistry } from '../../../schemas/registry/local.js';
 import type { Settings } from '../../../schemas/settings.js';
 import { storedSettingsText } from '../../../schemas/stored-settings.js';
 import { catalogue, topics } from '../../../schemas/topics.js';
 import type { SettingsChanged } from '../../../schemas/types.generated.js';
+import { attach } from '../../../streams/attachments.js';
 import { topicSpecs } from '../../../streams/layout.js';
 import { MemoryLog } from '../../../streams/log/memory/memory-log.js';
 import { changelogTopic } from '../../../streams/names.js';
@@ -29,6 +32,7 @@ export interface Layout {
 /** Keeps nothing that has been read, and is spared the outputs that nobody reads. */
 export async function openScratchStage(
   settings: Settings,
+  maps: readonly StreetMap[],
   { partitions, shardResolution }: Layout,
   now: () => number,
 ): Promise<Stage> {
@@ -47,6 +51,11 @@ export async function openScratchStage(
     shardResolution,
     fileDigest: null,
     keys: [],
+    maps: await attach(
+      log,
+      topics.maps.name,
+      maps.map(({ data }) => encodeMap(data)),
+    ),
   };
   const value = codec.encode(change);
   await log.append(tasks.map(({ inbox, partition }) => ({ topic: inbox, partition, key: null, value })));

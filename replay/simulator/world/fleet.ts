@@ -1,5 +1,9 @@
-import { straightLineRoute } from '../../../api/quotes/routing/router.js';
+import { cityPace, straightLineRoute } from '../../../api/quotes/routing/router.js';
 import { movePoint, type Point } from '../../../geo/distance.js';
+import { matchAlone } from '../../../geo/streets/map-matching.js';
+import type { StreetMap } from '../../../geo/streets/street-map.js';
+import { mapCovering, StreetTravel } from '../../../geo/streets/street-travel.js';
+import { StraightTravel } from '../../../geo/travel.js';
 import { hasEnded } from '../../../schemas/entities.js';
 import type { Fix, Heartbeat } from '../../../schemas/types.generated.js';
 import { Random } from '../random.js';
@@ -22,6 +26,7 @@ export interface FleetOptions {
   readonly apps: Apps;
   readonly behaviour: Behaviour;
   readonly seed: string;
+  readonly streets: readonly StreetMap[];
   /** How long the scenario says that this ride takes. */
   readonly durationOf: (ride: SeenRide) => number | undefined;
 }
@@ -137,8 +142,15 @@ export class SimulatedFleet {
   private drive({ car }: SimulatedDriver, destination: Point | null, knownSeconds?: number): number {
     const nowMs = this.options.agenda.now();
     const here = car.placeAt(nowMs);
-    const seconds = knownSeconds ?? straightLineRoute(here, destination ?? here).seconds;
-    car.drive(destination ?? here, nowMs, seconds);
+    const to = destination ?? here;
+    const map = mapCovering(this.options.streets, to);
+    const motion = car.isMovingAt(nowMs) ? 'fast' : 'moving';
+    const course = map
+      ? new StreetTravel(map, cityPace).course(matchAlone(map, { ...here, heading: car.heading }, motion), to)
+      : new StraightTravel(cityPace).course(here, to);
+    const seconds =
+      knownSeconds ?? (course.timedBy === 'roads' ? course : straightLineRoute(here, to)).seconds;
+    car.drive(course, nowMs, seconds);
     return seconds;
   }
 

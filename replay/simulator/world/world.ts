@@ -1,3 +1,4 @@
+import type { StreetMap } from '../../../geo/streets/street-map.js';
 import { type SimulationReport, Tally } from '../report.js';
 import { Agenda } from './agenda.js';
 import type { Apps, SeenOffer } from './apps.js';
@@ -14,6 +15,8 @@ export interface WorldProgress {
 export interface WorldOptions {
   readonly scenario: Scenario;
   readonly seed: string;
+  /** What the cars drive on, whatever the matcher believes. Off these maps they go straight. */
+  readonly streets?: readonly StreetMap[];
   readonly behaviour?: Partial<Behaviour>;
   /** Called once for each request, as it ends. */
   readonly onOutcome?: (outcome: RequestOutcome) => void;
@@ -35,7 +38,7 @@ export class World {
     apps: Apps,
     now: () => number,
   ) {
-    const { scenario, seed } = options;
+    const { scenario, seed, streets = [] } = options;
     const agenda = (this.agenda = new Agenda(now));
     const shared = { agenda, apps, seed, behaviour: { ...defaultBehaviour, ...options.behaviour } };
     this.riders = new Riders({
@@ -45,7 +48,11 @@ export class World {
         options.onOutcome?.(outcome);
       },
     });
-    this.fleet = new SimulatedFleet({ ...shared, durationOf: (ride) => this.riders.durationOf(ride) });
+    this.fleet = new SimulatedFleet({
+      ...shared,
+      streets,
+      durationOf: (ride) => this.riders.durationOf(ride),
+    });
     agenda.follow(
       scenario.shifts,
       (shift) => shift.startMs,

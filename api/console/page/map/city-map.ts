@@ -7,7 +7,7 @@ import {
 } from 'maplibre-gl';
 import { distanceMeters } from '../../../../geo/distance.js';
 import type { Bounds, Point, Settings } from '../../../client/index.js';
-import { boundsAround, contains, grown, wholeWorld } from '../model/bounds.js';
+import { boundsAround, contains, grown, suits, wholeWorld } from '../model/bounds.js';
 import type { LiveCity } from '../model/live-city.js';
 import type { RideStore } from '../model/rides.js';
 import { isConnected, notify, report } from '../notices.js';
@@ -25,6 +25,8 @@ export interface Highlight extends RideEnds {
 export const noHighlight: Highlight = { pickup: null, dropoff: null, driverId: null };
 
 const everyFewSecondsMs = 4000;
+/** Notices a change of map. A move of the view asks at once. */
+const streetsEveryMs = 120_000;
 const cityZoom = 14;
 const maxSurgeRadiusMeters = 50_000;
 
@@ -62,6 +64,9 @@ export class CityMap {
   private layers: Layers | null = null;
   private highlighted = noHighlight;
   private ridersRevision = -1;
+  private drawnStreets: Bounds | null = null;
+  /** Of the street maps in force. */
+  private mapCorners: Point[] = [];
   /** Until it has found the city, or has been moved by hand, the map watches the whole world. */
   private isSeeking = true;
 
@@ -74,6 +79,7 @@ export class CityMap {
   ) {
     const map = (this.map = createMap(baseMap));
     const surge = poll(everyFewSecondsMs, () => this.readSurge(), report);
+    const streets = poll(streetsEveryMs, () => this.readStreets(), report);
     const follow = coalesced(300, () => {
       if (this.isSeeking) return;
       const [[west, south], [east, north]] = map.getBounds().toArray();
@@ -81,6 +87,7 @@ export class CityMap {
       city.look(this.view);
       city.onChange();
       surge.now();
+      if (!this.drawnStreets || !suits(this.drawnStreets, this.view)) streets.now();
     });
     map.on('moveend', follow);
     map.on('movestart', ({ originalEvent }) => originalEvent instanceof UIEvent && (this.isSeeking = false));
@@ -89,6 +96,7 @@ export class CityMap {
       this.highlight(this.highlighted);
       this.draw();
       this.tread();
+      streets.now();
     });
     // Both mean that a snapshot is whole. Part of one would frame only part of the fleet.
     for (const event of ['synced', 'positions'] as const)
@@ -142,10 +150,14 @@ export class CityMap {
     return this.rides.all().flatMap(({ pickup, dropoff }) => [pickup, dropoff].filter((end) => end !== null));
   }
 
-  /** Frames the cars. Until there are any, the latest rides or else the markets show where they will be. */
+  /** Frames the cars. Until there are any, the latest rides, the markets or the street maps show where they will be. */
   private seek(): void {
     const cars = boundsAround(this.carPoints);
-    const bounds = cars ?? boundsAround(this.ridePoints) ?? boundsAround(cornersOf(this.session.settings));
+    const bounds =
+      cars ??
+      boundsAround(this.ridePoints) ??
+      boundsAround(cornersOf(this.session.settings)) ??
+      boundsAround(this.mapCorners);
     if (bounds) this.frame(bounds, cityZoom, cars !== null);
     this.tread();
   }
@@ -157,7 +169,22 @@ export class CityMap {
   }
 
   private tread(): void {
-    this.layers?.ground?.tread([...this.carPoints, ...this.ridePoints]);
+    if (this.mapCorners.length > 0) this.layers?.ground?.clear();
+    else this.layers?.ground?.tread([...this.carPoints, ...this.ridePoints]);
+  }
+
+  private async readStreets(): Promise<void> {
+    const layer = this.layers?.streets;
+    if (!layer) return;
+    const bounds = grown(this.view, 0.3);
+    const streets = await this.session.desk.getStreets(bounds);
+    this.drawnStreets = bounds;
+    this.mapCorners = streets.maps.flatMap(({ bounds: { south, west, north, east } }) => [
+      { lat: south, lng: west },
+      { lat: north, lng: east },
+    ]);
+    layer.draw(streets);
+    this.tread();
   }
 
   private async readSurge(): Promise<void> {

@@ -1,4 +1,4 @@
-// With no base map, the fleet draws the city: the ground lights up wherever cars and riders have been.
+// With no base map and no streets, the fleet draws the city: the ground lights up wherever cars and riders have been.
 import type { Geometry } from 'geojson';
 import { cellToBoundary, gridDisk, latLngToCell } from 'h3-js';
 import type { Map as MapLibre } from 'maplibre-gl';
@@ -55,6 +55,11 @@ export class Ground {
     }
     if (hasChanged)
       this.draw(Array.from(this.cells.values(), ({ outline, visits }) => feature(outline, { visits })));
+  }
+
+  clear(): void {
+    if (this.cells.size > 0) this.draw([]);
+    this.cells.clear();
   }
 
   private add(id: string): void {

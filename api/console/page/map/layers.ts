@@ -7,11 +7,13 @@ import { Ground } from './ground.js';
 import { colorOf } from './palette.js';
 import { addRiders, addTrip, type RideEnds } from './riders.js';
 import { addShapes, feature } from './shapes.js';
+import { StreetLayer } from './streets.js';
 import { addSurge } from './surge.js';
 
 export interface Layers {
-  /** Null over a base map. */
+  /** Both are null over a base map. */
   readonly ground: Ground | null;
+  readonly streets: StreetLayer | null;
   readonly drawSurge: (cells: readonly SurgeCell[]) => void;
   readonly drawTrip: (trip: RideEnds) => void;
   readonly drawRiders: (rides: Iterable<WaitingRide>) => void;
@@ -26,6 +28,7 @@ export function addLayers(
   hasBaseMap: boolean,
 ): Layers {
   const ground = hasBaseMap ? null : new Ground(map);
+  const streets = hasBaseMap ? null : new StreetLayer(map);
   const paint = { 'line-color': colorOf('muted'), 'line-opacity': 0.6, 'line-dasharray': [4, 3] };
   addShapes(map, 'markets', { type: 'line', paint })(markets.map(({ area }) => feature(area)));
   const drawSurge = addSurge(map);
@@ -35,5 +38,5 @@ export function addLayers(
   map.addLayer(cars);
   // MapLibre restores its own layers after the graphics card was reset, but not a custom one.
   map.on('style.load', () => map.getLayer(cars.id) ?? map.addLayer(cars));
-  return { ground, drawSurge, drawTrip, drawRiders, cars };
+  return { ground, streets, drawSurge, drawTrip, drawRiders, cars };
 }

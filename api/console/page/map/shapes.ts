@@ -5,12 +5,15 @@ import type {
   GeoJSONSource,
   LineLayerSpecification,
   Map as MapLibre,
+  SymbolLayerSpecification,
 } from 'maplibre-gl';
 import type { Point } from '../../../client/index.js';
 import { wrapLongitude } from '../model/bounds.js';
 
 type Unplaced<Layer> = Layer extends unknown ? Omit<Layer, 'id' | 'source'> : never;
-type LayerStyle = Unplaced<CircleLayerSpecification | FillLayerSpecification | LineLayerSpecification>;
+type LayerStyle = Unplaced<
+  CircleLayerSpecification | FillLayerSpecification | LineLayerSpecification | SymbolLayerSpecification
+>;
 
 export type Draw = (features: Feature[]) => void;
 
