@@ -9,6 +9,10 @@ const point = {
   lng: fc.integer({ min: -180, max: 180 }),
 };
 const plain = (model) => fc.record(model, { noNullPrototype: true });
+const spot = fc.option(
+  plain({ map: fc.nat(), link: fc.nat(), decimeters: fc.nat(), direction: fc.constantFrom(-1, 0, 1), percent: fc.nat(100) }),
+  { freq: 2 },
+);
 const car = plain({
   ...point,
   cell: fc.string(),
@@ -16,6 +20,8 @@ const car = plain({
   vehicle: plain({ seats: fc.nat() }),
   acceptanceRate: number,
   idleSince: number,
+  spot,
+  otherSpot: spot,
 });
 const fix = plain({ ...point, ts: fc.option(number), receivedAtMs: number });
 const track = plain({
@@ -28,7 +34,7 @@ const track = plain({
   late: fc.option(fix),
   heading: fc.option(fc.nat(359)),
 });
-const position = plain({ track, cell: fc.string(), halo: fc.array(fc.nat()), haloMeters: number });
+const position = plain({ track, cell: fc.string(), halo: fc.array(fc.nat()), haloMeters: number, spot, otherSpot: spot, doubt: number });
 
 test.each([
   ['cars', () => new CarTable(), car],

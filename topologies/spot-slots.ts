@@ -3,6 +3,7 @@ import type { Spot } from '../schemas/types.generated.js';
 /** The spots of a packed table's entries. It takes no memory until one is put. */
 export class SpotSlots {
   private numbers = new Int32Array(0);
+  private readonly borrowed = blankSpot();
 
   put(entry: number, spot: Spot | null): void {
     const at = 5 * entry;
@@ -22,15 +23,30 @@ export class SpotSlots {
   }
 
   get(entry: number): Spot | null {
+    return this.has(entry) ? this.readInto(blankSpot(), entry) : null;
+  }
+
+  /** As `get`, but the next call overwrites it. */
+  borrow(entry: number): Spot | null {
+    return this.has(entry) ? this.readInto(this.borrowed, entry) : null;
+  }
+
+  private has(entry: number): boolean {
+    return 5 * entry < this.numbers.length && this.numbers[5 * entry] !== -1;
+  }
+
+  private readInto(spot: ReturnType<typeof blankSpot>, entry: number): Spot {
     const { numbers } = this;
     const at = 5 * entry;
-    if (at >= numbers.length || numbers[at] === -1) return null;
-    return {
-      map: numbers[at + 1] as number,
-      link: numbers[at] as number,
-      decimeters: numbers[at + 2] as number,
-      direction: numbers[at + 3] as number,
-      percent: numbers[at + 4] as number,
-    };
+    spot.link = numbers[at] as number;
+    spot.map = numbers[at + 1] as number;
+    spot.decimeters = numbers[at + 2] as number;
+    spot.direction = numbers[at + 3] as number;
+    spot.percent = numbers[at + 4] as number;
+    return spot;
   }
+}
+
+function blankSpot(): Record<keyof Spot, number> {
+  return { map: 0, link: 0, decimeters: 0, direction: 0, percent: 0 };
 }

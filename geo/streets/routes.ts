@@ -1,4 +1,5 @@
 import type { Point } from '../distance.js';
+import { aimAt } from './aim.js';
 import { Search } from './search.js';
 import type { Spot, StreetMap } from './street-map.js';
 
@@ -19,7 +20,7 @@ export interface StreetRoute {
 
 /** About 60 ms of searching, which crosses the largest cities. */
 const maxRouteWork = 500_000;
-const stepMs = 10_000;
+const stepMs = 5000;
 
 export function isSamePart({ data }: StreetMap, a: Spot, b: Spot): boolean {
   return data.linkPart[a.link] === data.linkPart[b.link];
@@ -37,7 +38,7 @@ export function settle(search: Search, spot: Spot, maxWork: number): number {
 
 export function findRoute(map: StreetMap, from: Spot, to: Spot): StreetRoute | null {
   if (!isSamePart(map, from, to)) return null;
-  const search = Search.from(map, from, map.pointAt(to.link, to.decimeters));
+  const search = Search.from(map, from, aimAt(map, to));
   const ms = settle(search, to, maxRouteWork);
   return ms === Infinity ? null : { ms, arcs: search.arcsDriven() };
 }

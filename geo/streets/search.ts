@@ -1,11 +1,12 @@
 import FlatQueue from 'flatqueue';
-import { type Point, radiansPerDegree } from '../distance.js';
-import { metersPerMicrodegree } from './grid.js';
-import { microdegrees } from './map-data.js';
 import type { Spot, StreetMap, Turns } from './street-map.js';
 
 /** What it takes to turn round in the middle of a two-way street. */
 export const turnRoundMs = 30_000;
+export const unreached = 2 ** 30 - 1;
+
+/** The least time from an edge's start to a goal. */
+export type Aim = (edge: number) => number;
 
 const searches = new WeakMap<StreetMap, Search>();
 
@@ -17,8 +18,8 @@ export class Search {
   /** Edges settled since it began. */
   work = 0;
   /** Of the last `msAt`: the edge at the spot asked about, and whether the drive stays on that one. */
-  bestEdge = -1;
-  isDirect = false;
+  private bestEdge = -1;
+  private isDirect = false;
   /** For each edge: when it was reached, or one more once settled; its time; and the edge before it. */
   private readonly states: Int32Array;
   private readonly queue = new FlatQueue<number>();
@@ -26,15 +27,15 @@ export class Search {
   private epoch = 0;
   private isForward = true;
   private turns: Turns;
-  private aim: { readonly x: number; readonly y: number; readonly narrowing: number } | null = null;
+  private aim: Aim | undefined;
 
   private constructor(private readonly map: StreetMap) {
     this.states = new Int32Array(3 * map.edgeMs.length);
     this.turns = map.forward;
   }
 
-  /** With an aim, it heads that way, and only the time to that point can be trusted. */
-  static from(map: StreetMap, car: Spot, aim?: Point): Search {
+  /** With an aim, it heads that way, and only the time to its goal can be trusted. */
+  static from(map: StreetMap, car: Spot, aim?: Aim): Search {
     return Search.of(map).begin(true, [car], aim);
   }
 
@@ -54,6 +55,10 @@ export class Search {
     return this.queue.peekValue() ?? Infinity;
   }
 
+  msOfEdge(edge: number): number {
+    return (this.states[3 * edge] as number) < this.epoch ? unreached : (this.states[3 * edge + 1] as number);
+  }
+
   /** The best found so far between the origin and this spot. */
   msAt(spot: Spot): number {
     const { map, states, isForward } = this;
@@ -61,19 +66,21 @@ export class Search {
     let best = Infinity;
     for (let arc = 2 * spot.link; arc <= 2 * spot.link + 1; arc++) {
       if (!map.isOpen(arc)) continue;
+      if (!origins && (states[3 * arc] as number) < this.epoch && !(isForward && map.arcFirstCopy[arc]))
+        continue;
       const intoMs = this.msInto(spot, arc);
       const restMs = isForward ? intoMs : this.msToLeave(spot, arc);
       // A car sets out with no past, so on the arc itself. It may arrive on any copy.
-      for (let edge = arc; edge >= 0; edge = isForward ? this.nextCopy(edge, arc) : -1) {
+      for (let edge = arc; edge >= 0; edge = isForward ? map.nextCopy(edge, arc) : -1) {
         if ((states[3 * edge] as number) < this.epoch) continue;
         const ms = (states[3 * edge + 1] as number) + restMs;
-        if (ms < best) [best, this.bestEdge, this.isDirect] = [ms, edge, false];
+        if (ms < best) best = this.noteBest(ms, edge, false);
       }
       if (!origins) continue;
       for (const origin of origins) {
         const aheadMs = (intoMs - this.msInto(origin, arc)) * (isForward ? 1 : -1);
         const ms = aheadMs + msToFace(map, isForward ? origin : spot, arc);
-        if (aheadMs >= 0 && ms <= best) [best, this.bestEdge, this.isDirect] = [ms, arc, true];
+        if (aheadMs >= 0 && ms <= best) best = this.noteBest(ms, arc, true);
       }
     }
     return best;
@@ -104,22 +111,27 @@ export class Search {
     return arcs.reverse();
   }
 
-  private begin(isForward: boolean, origins: readonly Spot[], aim?: Point): this {
+  private noteBest(ms: number, edge: number, isDirect: boolean): number {
+    this.bestEdge = edge;
+    this.isDirect = isDirect;
+    return ms;
+  }
+
+  private begin(isForward: boolean, origins: readonly Spot[], aim?: Aim): this {
     const { map } = this;
     if (this.epoch > 2 ** 30) this.states.fill((this.epoch = 0));
     this.epoch += 2;
     this.work = 0;
     this.isForward = isForward;
     this.turns = isForward ? map.forward : map.backward;
-    const narrowing = Math.cos(Math.max(-map.bounds.south, map.bounds.north) * radiansPerDegree);
-    this.aim = aim ? { x: aim.lng * microdegrees, y: aim.lat * microdegrees, narrowing } : null;
+    this.aim = aim;
     this.queue.clear();
     this.originsByLink.clear();
     for (const origin of origins) {
       if (!this.originsByLink.get(origin.link)?.push(origin)) this.originsByLink.set(origin.link, [origin]);
       for (const arc of [2 * origin.link, 2 * origin.link + 1].filter((each) => map.isOpen(each))) {
         const ms = isForward ? this.msToLeave(origin, arc) : this.msInto(origin, arc);
-        for (let edge = arc; edge >= 0; edge = isForward ? -1 : this.nextCopy(edge, arc))
+        for (let edge = arc; edge >= 0; edge = isForward ? -1 : map.nextCopy(edge, arc))
           this.spread(edge, ms, ~arc);
       }
     }
@@ -137,22 +149,8 @@ export class Search {
       states[3 * next] = epoch;
       states[3 * next + 1] = ms;
       states[3 * next + 2] = cameFrom;
-      this.queue.push(next, this.aim ? ms + this.leastMsToAim(next, this.aim) : ms);
+      this.queue.push(next, this.aim ? ms + this.aim(next) : ms);
     }
-  }
-
-  private leastMsToAim(edge: number, { x, y, narrowing }: NonNullable<Search['aim']>): number {
-    const { data, leastMsPerMeter } = this.map;
-    const arc = this.map.arcOf(edge);
-    const start = (data.linkFirstPoint[(arc + 1) >> 1] as number) - (arc & 1);
-    const east = ((data.pointLng[start] as number) - x) * narrowing;
-    const north = (data.pointLat[start] as number) - y;
-    return Math.floor(0.99 * Math.sqrt(east * east + north * north) * metersPerMicrodegree * leastMsPerMeter);
-  }
-
-  private nextCopy(edge: number, arc: number): number {
-    if (edge === arc) return this.map.arcFirstCopy[arc] || -1;
-    return this.map.arcOf(edge + 1) === arc ? edge + 1 : -1;
   }
 
   /** From the arc's start to the spot. */

@@ -32,7 +32,9 @@ export class Projection {
     const y = (this.y - lat) * metersPerMicrodegree;
     const along = (x * east + y * north) / (east * east + north * north);
     const share = (this.share = along > 0 ? Math.min(along, 1) : 0);
-    this.squareMeters = (x - share * east) ** 2 + (y - share * north) ** 2;
+    const offEast = x - share * east;
+    const offNorth = y - share * north;
+    this.squareMeters = offEast * offEast + offNorth * offNorth;
     return this;
   }
 
@@ -50,7 +52,7 @@ export interface Snap extends Spot {
 
 /** Farther than this from every street, a place is off the map. */
 export const maxStrayMeters = 300;
-const radiiMeters = [40, maxStrayMeters];
+const radiiMeters = [40, 110, maxStrayMeters];
 const projection = new Projection();
 
 /** The nearest place where a car may stop. */
@@ -58,7 +60,8 @@ export function snap(map: StreetMap, point: Point): Snap | null {
   if (!map.isNear(point, maxStrayMeters)) return null;
   const { cosLat } = projection.of(point);
   for (const radiusMeters of radiiMeters) {
-    let [best, least] = [-1, radiusMeters ** 2];
+    let best = -1;
+    let least = radiusMeters ** 2;
     for (let at = map.lines.gather(point, radiusMeters, cosLat) - 1; at >= 0; at--) {
       const line = map.lines.found[at] as number;
       const { squareMeters } = projection.onto(map, line);

@@ -82,6 +82,18 @@ export class StreetMap {
     return edge < arcMs.length ? edge : (copyArc[edge - arcMs.length] ?? -1);
   }
 
+  /** Of an arc's edges, the one after this, or -1. */
+  nextCopy(edge: number, arc: number): number {
+    if (edge === arc) return this.arcFirstCopy[arc] || -1;
+    return this.arcOf(edge + 1) === arc ? edge + 1 : -1;
+  }
+
+  edgesOf(arc: number): number[] {
+    const edges = [];
+    for (let edge = arc; edge >= 0; edge = this.nextCopy(edge, arc)) edges.push(edge);
+    return edges;
+  }
+
   isOpen(arc: number): boolean {
     return this.data.arcMs[arc] !== closed;
   }

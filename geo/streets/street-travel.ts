@@ -18,14 +18,13 @@ import type { Spot, StreetMap } from './street-map.js';
 /** For one pickup or one car: about 10 ms. */
 const maxWork = 100_000;
 /** What a search costs besides its edges, counted in edges. */
-const workToBegin = 500;
+const workToBegin = 800;
 /** Added for a car with no way to the rider that a search finds, so that it is the last resort. */
 const noRouteSeconds = 1800;
 /** The way between a place and its street is a crawl. GPS error alone costs nothing. */
 const offStreet = { freeMeters: 30, msPerMeter: 240 };
 /** The nearest few tell the search how far to go. Any other car that it has passed by then is taken too. */
 const polledPerChosen = 3;
-const maxPassedPerChosen = 16;
 
 function offStreetMs(spot: Spot | Snap): number {
   if (!('strayMeters' in spot)) return 0;
@@ -99,16 +98,23 @@ export class StreetTravel implements Travel {
     return times;
   }
 
-  /** One search for all the places, which suits a car that many are waiting for. */
-  timesFrom(car: Whereabouts, places: readonly Point[]): Timing[] {
+  /**
+   * One search for all the places, which suits a car that many are waiting for. It ends once `count` of them have
+   * their times, and the others get estimates that are longer than those.
+   */
+  timesFrom(car: Whereabouts, places: readonly Point[], count = places.length): Timing[] {
     const start = this.spotOf(car);
     if (!start) return places.map((place) => this.straight.time(car, place));
     const ends = places.map((place) => snap(this.map, place));
     const other = this.otherSpotOf(car);
-    const [timesMs, othersMs] = [this.msToEach(start, ends), other ? this.msToEach(other, ends) : []];
+    const [own, others] = [this.msToEach(start, ends, count), other && this.msToEach(other, ends, count)];
     return places.map((place, at) => {
-      const ms = blend(timesMs[at] as number, other, () => othersMs[at] as number);
-      return this.timing(start, ends[at] ?? null, ms, distanceMeters(car, place));
+      const [end, meters, ms] = [ends[at] ?? null, distanceMeters(car, place), own.timesMs[at] as number];
+      const otherMs = (): number => Math.min(others?.timesMs[at] ?? 0, others?.beyondMs ?? 0);
+      if (ms < Infinity || !end || own.beyondMs === Infinity || !isSamePart(this.map, start, end))
+        return this.timing(start, end, blend(ms, other, otherMs), meters);
+      const leastMs = blend(own.beyondMs, other, otherMs) + offStreetMs(start);
+      return { seconds: Math.max(leastMs / 1000, this.straight.over(meters).seconds), timedBy: 'estimate' };
     });
   }
 
@@ -134,11 +140,15 @@ export class StreetTravel implements Travel {
 
     const reachMeters = Math.min(radiusMeters, enoughMs / this.map.leastMsPerMeter + offStreet.freeMeters);
     if (nearest.length === polledPerChosen * limit && (nearest.at(-1)?.meters ?? 0) <= reachMeters) {
+      // A car that is on no street is not worth placing from so far away.
       const isPassed = (car: T, id: string): boolean => {
-        const start = this.spotOf(car);
-        return !!start && search.msAt(start) <= enoughMs && (accepts?.(car, id) ?? true);
+        this.work++;
+        return (
+          car.spot?.map === this.map.tag && search.msAt(car.spot) <= enoughMs && (accepts?.(car, id) ?? true)
+        );
       };
-      for (const car of among.nearest(to, maxPassedPerChosen * limit, reachMeters, isPassed))
+      // With no limit every car in reach is looked at, so the work does not depend on how the index was filled.
+      for (const car of among.nearest(to, Infinity, reachMeters, isPassed))
         if (!nearest.some(({ id }) => id === car.id)) cars.push(timedCar(car, this.spotOf(car.value)));
     }
     return cars.sort(bySeconds).slice(0, limit);
@@ -167,7 +177,7 @@ export class StreetTravel implements Travel {
     return { seconds, beyondSeconds: enoughMs / 1000 };
   }
 
-  /** Searches until so many of the cars have their times for certain, and gives the time that it took the last. */
+  /** Searches until so many of the spots have their times for certain, and gives the time that it took the last. */
   private searchFor(count: number, starts: readonly Spot[], search: Search): number {
     const wanted = Math.min(count, starts.length);
     const timesMs = new Float64Array(starts.length).fill(Infinity);
@@ -181,20 +191,32 @@ export class StreetTravel implements Travel {
       }
       if (certain >= wanted || search.work >= maxWork) break;
       searchedMs = frontierMs;
-      search.advance(1.08 * frontierMs + 8000, maxWork);
+      // Each look at the cars costs as much as settling as many edges, so with many the steps are longer.
+      search.advance((starts.length > 500 ? 1.4 : 1.08) * frontierMs + 8000, maxWork);
     }
     this.work += workToBegin + search.work;
     const finalMs = timesMs.filter((ms) => ms < Infinity && ms <= search.frontierMs).sort();
     return finalMs[Math.min(wanted, finalMs.length) - 1] ?? 0;
   }
 
-  private msToEach(start: Spot, ends: readonly (Spot | null)[]): number[] {
+  /** Infinity for an end that the search stopped short of. That takes at least `beyondMs`. */
+  private msToEach(
+    start: Spot,
+    ends: readonly (Spot | null)[],
+    count: number,
+  ): { timesMs: number[]; beyondMs: number } {
     const search = Search.from(this.map, start);
-    const timesMs = ends.map((end) =>
-      end && isSamePart(this.map, start, end) ? settle(search, end, maxWork) : Infinity,
+    this.searchFor(
+      count,
+      ends.filter((end): end is Spot => !!end && isSamePart(this.map, start, end)),
+      search,
     );
-    this.work += workToBegin + search.work;
-    return timesMs;
+    const timesMs = ends.map((end) => (end ? search.msAt(end) : Infinity));
+    const { frontierMs, work } = search;
+    return {
+      timesMs: timesMs.map((ms) => (ms <= frontierMs ? ms : Infinity)),
+      beyondMs: work < maxWork ? frontierMs : Infinity,
+    };
   }
 
   private otherSpotOf({ otherSpot }: Whereabouts): Spot | null {

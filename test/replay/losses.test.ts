@@ -59,7 +59,7 @@ test('what retention has removed is no divergence, and what it has left is still
   const verdict = await verifyLog(recording);
   expect(verdict).toMatchObject({ divergences: 0, violations: 0 });
   expect(verdict.records).toBeGreaterThan(0);
-  expect(verdict.notes.join()).toContain('It can be replayed from 2025-01-06T08:04:');
+  expect(verdict.notes.join()).toContain('It can be replayed from 2025-01-06T08:03:');
   const story = await explainRide(recording, rideId);
   expect(story.ride.status).toBe('completed');
   expect(story.notes[0]).toContain('aged out');

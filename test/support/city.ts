@@ -1,5 +1,6 @@
 import { expect, onTestFinished } from 'vitest';
 import type { Point } from '../../geo/distance.js';
+import type { StreetMap } from '../../geo/streets/street-map.js';
 import { Codec } from '../../schemas/codec.js';
 import { newDriver } from '../../schemas/entities.js';
 import { requestedPart, rideDefaults } from '../../schemas/fields.js';
@@ -23,16 +24,29 @@ export const bryantPark = { lat: 40.7536, lng: -73.9832 };
 export const columbusCircle = { lat: 40.7681, lng: -73.9819 };
 
 const codec = await Codec.open(new MemoryRegistry());
+const inboxes = [topics.ridesInbox, topics.driversInbox, topics.cellsInbox];
 const heartbeatMs = 4000;
 
 /** All three topologies on four partitions, with people who act and phones that keep reporting. */
 class City extends TestDriver {
   private readonly phones = new Map<string, Point & Partial<Avro.Fix>>();
   private commands = 0;
+  private settingsVersion = 1;
 
   withDriver(id: string, at: Point & Partial<Avro.Fix>, vehicle: Avro.Vehicle | null = null) {
     this.setStatus(id, 'available', { vehicle });
     this.report(id, at);
+    return this;
+  }
+
+  /** Puts maps in force, with these settings in place of any others. */
+  withMaps(maps: readonly StreetMap[], settings: unknown = {}) {
+    for (const map of maps) this.attachments.set(map.digest, map);
+    const change = {
+      ...settingsChanged(settings, ++this.settingsVersion),
+      maps: maps.map(({ digest }) => digest),
+    };
+    for (const topic of inboxes) this.broadcast(topic as never, change as never);
     return this;
   }
 
@@ -160,7 +174,7 @@ class City extends TestDriver {
 /** A test that leaves a dead letter behind fails. */
 export function testCity(settings: unknown = {}, startMs?: number) {
   const city = new City({ topologies: Object.values(topologies), codec, startMs });
-  for (const topic of [topics.ridesInbox, topics.driversInbox, topics.cellsInbox]) {
+  for (const topic of inboxes) {
     city.broadcast(topic as never, settingsChanged(settings) as never);
   }
   onTestFinished(() => expect(city.deadLetters().map((letter) => letter.headers)).toEqual([]));

@@ -26,7 +26,7 @@ export class Sketch {
   constructor(private readonly origin: Point = { lat: 48.2, lng: 16.37 }) {}
 
   at([east, north]: Metres) {
-    return movePoint(movePoint(this.origin, 0, north), 90, east);
+    return { lat: movePoint(this.origin, 0, north).lat, lng: movePoint(this.origin, 90, east).lng };
   }
 
   node(place: Metres, tags?: Tags) {

@@ -18,7 +18,7 @@ type Message = Avro.RidesMessage | Avro.DriversMessage;
 type Command = Extract<Message, { reply: unknown }>;
 
 /** Few people in a small area, so that they get in one another's way. It straddles a shard border. */
-const centre = { lat: 40.7536, lng: -73.9832 };
+export const centre = { lat: 40.7536, lng: -73.9832 };
 const crowd = 4;
 
 /** About half of the places that people go to. */

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { publishMaps } from '../../api/settings/maps.js';
 import { Random } from '../../replay/simulator/random.js';
 import { Codec } from '../../schemas/codec.js';
 import { MemoryRegistry } from '../../schemas/registry/local.js';
@@ -17,10 +18,11 @@ import { topologies as realTopologies } from '../../topologies/index.js';
 import { avroTypeOf } from '../support/avro-values.js';
 import { settingsChanged } from '../support/messages.js';
 import { overriding } from '../support/overriding.js';
+import { testTown } from '../support/street-maps.js';
 import { Auditor } from './auditor.js';
 import { damageOf, storeDamager } from './damaged-store.js';
 import { checkReplay, redriveAll, redriveOneAgain } from './operations.js';
-import { rankZone, People, pick } from './people.js';
+import { centre, rankZone, People, pick } from './people.js';
 import { poisoned } from './poison.js';
 import { SimulatedTime, type TimeSabotage } from './time.js';
 import { commitFaults, Worker } from './worker.js';
@@ -44,6 +46,10 @@ interface Slot {
 
 const codec = await Codec.open(new MemoryRegistry());
 const encodedTick = codec.encode(tick);
+/** The same ground under two plans, neither of which covers all of it. */
+const towns = await Promise.all(
+  [0, 40].map((headingDegrees) => testTown(centre, { avenues: 16, streets: 24, headingDegrees })),
+);
 const startMs = Date.UTC(2026, 0, 5, 8);
 const chaosMs = 120_000;
 /** Past the last booking's grace, a search, and a busy driver's slow claim. */
@@ -71,6 +77,7 @@ class Simulation {
   private readonly time: SimulatedTime;
   private readonly memory = new MemoryLog({ now: () => this.time.stamp(), commitMarkers: true });
   private readonly random: Random;
+  private readonly mapChanges: Random;
   private readonly world;
   private readonly damage;
   private readonly people: People;
@@ -82,6 +89,7 @@ class Simulation {
   ) {
     const random = (this.random = new Random(String(seed), 'faults'));
     this.time = new SimulatedTime(startMs, new Random(String(seed), 'clocks'), sabotage);
+    this.mapChanges = new Random(String(seed), 'maps');
     this.damage = storeDamager(seed, sabotage);
     const oneIn = pick(random, [15, 60, 1e9]) ?? 1;
     const topologies = Object.values(realTopologies).map((each) =>
@@ -123,6 +131,7 @@ class Simulation {
         value,
       })),
     );
+    await log.append([{ topic: topics.settings.name, partition: 0, key: 'settings', value }]);
     await this.people.startShifts();
     await this.chaos();
     await this.heal();
@@ -134,10 +143,12 @@ class Simulation {
     const { random, time } = this;
     const stepShare = pick(random, [0, 0.01, 0.03]) ?? 0;
     const faultShare = pick(random, [0.01, 0.05, 0.15]) ?? 0;
+    const mapShare = pick(this.mapChanges, [0, 0.03]) ?? 0;
     for (let reportAtMs = 0; time.trueMs < startMs + chaosMs;) {
       time.pass(random.chance(0.3) ? 0 : random.below(random.chance(0.02) ? 12_000 : 700));
       if (random.chance(stepShare)) this.auditor.seen.add(`clock ${time.step()}`);
       if (random.chance(0.5)) this.tendClocks();
+      if (this.mapChanges.chance(mapShare)) await this.changeMaps();
       if (time.trueMs >= reportAtMs)
         await this.people.reportPositions().then(() => (reportAtMs = time.trueMs + 12_000));
       if (random.chance(0.6)) await this.people.act();
@@ -147,6 +158,12 @@ class Simulation {
         if (time.trueMs >= slot.stalledUntilMs && random.chance(0.7)) await this.step(slot);
       }
     }
+  }
+
+  private async changeMaps() {
+    const files = towns.filter(() => this.mapChanges.chance(0.6)).map(({ bytes }) => bytes);
+    if (await publishMaps({ ...this.world, shardResolution: 5 }, files))
+      this.auditor.seen.add(`maps ${files.length}`);
   }
 
   private tendClocks() {

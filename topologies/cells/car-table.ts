@@ -1,6 +1,6 @@
 import { NearestIndex } from '../../geo/nearest-index.js';
 import { defaultVehicle } from '../../schemas/entities.js';
-import type { Car, Ticket, Vehicle } from '../../schemas/types.generated.js';
+import type { Car, Spot, Ticket, Vehicle } from '../../schemas/types.generated.js';
 import type { Slots } from '../../state/stores/packed-map.js';
 import type { Table } from '../../streams/types.js';
 import { SpotSlots } from '../spot-slots.js';
@@ -26,6 +26,7 @@ class CarSlots implements Slots<Car> {
   private readonly numbers: number[] = [];
   private readonly references: (string | Vehicle | Ticket | null)[] = [];
   private readonly spots = new SpotSlots();
+  private readonly otherSpots = new SpotSlots();
   private readonly borrowed = blankCar();
 
   put(entry: number, car: Car): void {
@@ -39,23 +40,23 @@ class CarSlots implements Slots<Car> {
     references[3 * entry] = car.cell;
     references[3 * entry + 1] = car.vehicle;
     references[3 * entry + 2] = car.ticket;
-    this.spots.put(2 * entry, car.spot);
-    this.spots.put(2 * entry + 1, car.otherSpot);
+    this.spots.put(entry, car.spot);
+    this.otherSpots.put(entry, car.otherSpot);
   }
 
   get(entry: number): Car {
-    return this.readInto(blankCar(), entry);
+    return this.readInto(blankCar(), entry, this.spots.get(entry), this.otherSpots.get(entry));
   }
 
   borrow(entry: number): Car {
-    return this.readInto(this.borrowed, entry);
+    return this.readInto(this.borrowed, entry, this.spots.borrow(entry), this.otherSpots.borrow(entry));
   }
 
   clear(entry: number): void {
     this.references.fill(null, 3 * entry, 3 * entry + 3);
   }
 
-  private readInto(car: Writable<Car>, entry: number): Car {
+  private readInto(car: Writable<Car>, entry: number, spot: Spot | null, otherSpot: Spot | null): Car {
     const { numbers, references } = this;
     const at = 5 * entry;
     car.lat = numbers[at] as number;
@@ -66,8 +67,8 @@ class CarSlots implements Slots<Car> {
     car.cell = references[3 * entry] as string;
     car.vehicle = references[3 * entry + 1] as Vehicle;
     car.ticket = references[3 * entry + 2] as Ticket | null;
-    car.spot = this.spots.get(2 * entry);
-    car.otherSpot = this.spots.get(2 * entry + 1);
+    car.spot = spot;
+    car.otherSpot = otherSpot;
     return car;
   }
 }

@@ -1,7 +1,8 @@
-import type { Point } from '../../geo/distance.js';
+import { distanceMeters, type Point } from '../../geo/distance.js';
 import { NearestIndex, type Neighbour } from '../../geo/nearest-index.js';
 import { bySeconds, type StreetTravel } from '../../geo/streets/street-travel.js';
-import { type Choice, type StraightTravel, type Timed, timed } from '../../geo/travel.js';
+import { type Choice, StraightTravel, type Timed, timed } from '../../geo/travel.js';
+import type { MatchingRules } from '../../schemas/matching-settings.js';
 import type { Car, Demand } from '../../schemas/types.generated.js';
 
 /** Some of the quickest cars will be held, unsuitable or wanted by two rides. */
@@ -17,6 +18,7 @@ const otherCrowdFactor = 2;
 export class CrowdEstimates {
   private readonly quick = new Map<string, { readonly seconds: number; readonly meters: number }>();
   private readonly beyondSeconds: number;
+  private readonly areAllQuick: boolean;
   private readonly secondsPerMeter: number;
 
   constructor(
@@ -24,22 +26,35 @@ export class CrowdEstimates {
     rides: readonly Demand[],
     cars: NearestIndex<Car>,
     found: readonly Timed<Car>[],
-    straight: StraightTravel,
+    matching: MatchingRules,
   ) {
     const routed = found.filter(({ timedBy, meters }) => timedBy === 'roads' && meters > 0);
     const paces = Float64Array.from(routed, ({ seconds, meters }) => seconds / meters).sort();
-    this.secondsPerMeter = paces[paces.length >> 1] ?? straight.over(1).seconds;
+    this.secondsPerMeter = paces[paces.length >> 1] ?? new StraightTravel(matching).over(1).seconds;
 
+    const radiusMeters = matching.maxPickupMeters;
     const pickups = new NearestIndex<Point>();
     for (const { rideId, pickup } of rides) pickups.set(rideId, pickup, pickup);
-    const all = cars.values();
-    const times = travel.timesToAny(all, pickups.values(), Math.ceil(carsPerRide * rides.length));
-    this.beyondSeconds = times.beyondSeconds;
-    [...cars.keys()].forEach((id, at) => {
-      const seconds = times.seconds[at] ?? null;
-      if (seconds === null) return;
-      this.quick.set(id, { seconds, meters: pickups.nearest(all[at] as Car, 1, Infinity)[0]?.meters ?? 0 });
+    const center = rides[0]?.pickup as Point;
+    const spreadMeters = rides.reduce(
+      (most, { pickup }) => Math.max(most, distanceMeters(center, pickup)),
+      0,
+    );
+    const inReach = cars.nearest(center, Infinity, spreadMeters + radiusMeters).flatMap(({ id, value }) => {
+      const [nearest] = pickups.nearest(value, 1, radiusMeters);
+      return nearest ? { id, value, meters: nearest.meters } : [];
     });
+    const times = travel.timesToAny(
+      inReach.map(({ value }) => value),
+      pickups.values(),
+      Math.ceil(carsPerRide * rides.length),
+    );
+    this.beyondSeconds = times.beyondSeconds;
+    inReach.forEach(({ id, meters }, at) => {
+      const seconds = times.seconds[at] ?? null;
+      if (seconds !== null) this.quick.set(id, { seconds, meters });
+    });
+    this.areAllQuick = this.quick.size === inReach.length;
   }
 
   timeAll(cars: readonly Neighbour<Car>[]): Timed<Car>[] {
@@ -47,22 +62,19 @@ export class CrowdEstimates {
       const quick = this.quick.get(car.id);
       const seconds = quick
         ? quick.seconds + this.secondsPerMeter * Math.max(0, car.meters - quick.meters)
-        : Math.max(this.beyondSeconds, this.secondsPerMeter * car.meters);
+        : this.beyondSeconds + this.secondsPerMeter * car.meters;
       return timed(car, { seconds, timedBy: 'estimate' });
     });
   }
 
   quickest(pickup: Point, { among, limit, radiusMeters, accepts }: Choice<Car>): Timed<Car>[] {
-    let isAnyPassedOver = false;
-    const isQuick = (car: Car, id: string): boolean => {
-      if (this.quick.has(id)) return accepts?.(car, id) ?? true;
-      isAnyPassedOver = true;
-      return false;
-    };
+    if (this.areAllQuick)
+      return this.timeAll(among.nearest(pickup, limit, radiusMeters, accepts)).sort(bySeconds);
+    const isQuick = (car: Car, id: string): boolean => this.quick.has(id) && (accepts?.(car, id) ?? true);
     const quick = this.timeAll(among.nearest(pickup, limit, radiusMeters, isQuick)).sort(bySeconds);
     const isEnough =
       quick.length === limit && (quick[0]?.seconds ?? 0) <= otherCrowdFactor * this.beyondSeconds;
-    if (isEnough || (quick.length < limit && !isAnyPassedOver)) return quick;
+    if (isEnough) return quick;
     const others = among.nearest(
       pickup,
       limit,

@@ -114,9 +114,10 @@ export function explainRound(seekers: readonly Seeker[], market: Market, ctx: Ce
     const zoneIds = queues.zonesOf(ride);
     const nearby = ctx.cars.index.places.nearest(ride.pickup, nearbyCars, 2 * matching.maxPickupMeters);
     const travel = travelToPickup(ride.pickup, market.id, ctx);
-    const distinct = new Map(
-      [...travel.timeAll(nearby, ride.pickup), ...candidates].map((car) => [car.id, car]),
-    );
+    // An estimate that decided nothing gives way to the road time.
+    const isTold = (car: Timed<Car>): boolean => car.timedBy !== 'estimate' || choice?.timedBy === 'estimate';
+    const timedNow = travel.timeAll([...nearby, ...candidates.filter((car) => !isTold(car))], ride.pickup);
+    const distinct = new Map([...timedNow, ...candidates.filter(isTold)].map((car) => [car.id, car]));
     const cars = [...distinct.values()]
       .sort((a, b) => a.meters - b.meters)
       .map((car) => explainCar(car, seeker, zoneIds));

@@ -3,12 +3,15 @@ import { munkres } from 'munkres';
 import { expect, test } from 'vitest';
 import { distanceMeters, movePoint, type Point } from '../../geo/distance.js';
 import { NearestIndex } from '../../geo/nearest-index.js';
+import { StraightTravel } from '../../geo/travel.js';
 import { defaultVehicle, suits } from '../../schemas/entities.js';
+import { defaultMatching } from '../../schemas/matching-settings.js';
 import type { Car, Demand } from '../../schemas/types.generated.js';
 import type { RoundSupply, Seeker } from './candidates.js';
-import { matchBatch, matchNearest, shortlistLength } from './policies.js';
+import { matchBatch, matchNearest } from './policies.js';
 
 const center = { lat: 40.758, lng: -73.9855 };
+const travel = new StraightTravel(defaultMatching);
 const radiusMeters = 3000.5;
 
 interface Party {
@@ -44,8 +47,16 @@ function match(policy: typeof matchBatch, riders: Party[], drivers: Party[], rev
   }
   const fleet: RoundSupply = {
     cars,
+    // Both ways of widening must serve as many.
+    isOnStreets: (riders.length + drivers.length) % 2 === 0,
+    listLength: 12,
     candidatesFor: (ride, among, limit) =>
-      among.nearest(ride.pickup, limit, radiusMeters, (car) => suits(car.vehicle, ride)),
+      travel.quickest(ride.pickup, {
+        among,
+        limit,
+        radiusMeters,
+        accepts: (car) => suits(car.vehicle, ride),
+      }),
     costOf: ({ meters }) => meters,
   };
   const seekers = riders.map(({ at, seats, precedence = 0 }): Seeker => {
@@ -56,7 +67,7 @@ function match(policy: typeof matchBatch, riders: Party[], drivers: Party[], rev
       vehicleClass: null,
       features: [] as readonly string[],
     } as Demand;
-    return { ride, candidates: fleet.candidatesFor(ride, cars, shortlistLength), choice: undefined };
+    return { ride, candidates: fleet.candidatesFor(ride, cars, fleet.listLength), choice: undefined };
   });
   policy(seekers, fleet);
   expect(cars.size).toBe(drivers.length);

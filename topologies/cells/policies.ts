@@ -4,8 +4,6 @@ import { solveAssignment } from './assignment.js';
 import { listCandidate, type RoundSupply, type Seeker } from './candidates.js';
 import { widen } from './widening.js';
 
-/** How many cars are on a ride's list to begin with. */
-export const shortlistLength = 12;
 const bidsPerCar = 16;
 
 /** Too small to outweigh a millimetre for each place in the queue, but it gives a tie to the older ride. */
@@ -45,7 +43,7 @@ export function giveSecondChances(seekers: readonly Seeker[], supply: RoundSuppl
 
 /** Serves as many rides as can be served, those with precedence first, at the least cost that their lists allow. */
 export function matchBatch(seekers: readonly Seeker[], supply: RoundSupply): void {
-  const isCutShort = seekers.some(({ candidates }) => candidates.length === shortlistLength);
+  const isCutShort = seekers.some(({ candidates }) => candidates.length === supply.listLength);
   if (isCutShort) widen(seekers, supply);
 
   const columns = new Map<string, { readonly column: number; readonly bids: Bid[] }>();

@@ -57,7 +57,7 @@ function quickestRider(
   { matching }: Market,
 ): { rideId: string; share: number; rivalMeters: number } {
   const pickups = riders.map(({ value }) => value.pickup);
-  const times = travel.timesFrom(car, pickups).map(({ seconds }) => seconds);
+  const times = travel.timesFrom(car, pickups, 1).map(({ seconds }) => seconds);
   const seconds = Math.min(...times);
   return {
     rideId: riders[times.indexOf(seconds)]?.id ?? '',

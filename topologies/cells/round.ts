@@ -6,7 +6,7 @@ import type { Candidate, Car, Demand } from '../../schemas/types.generated.js';
 import type { Rank } from '../ranks.js';
 import { costOf, obstacleTo, type RoundSupply, type Seeker } from './candidates.js';
 import { explainRound } from './explanation.js';
-import { giveSecondChances, matchBatch, matchNearest, shortlistLength } from './policies.js';
+import { giveSecondChances, matchBatch, matchNearest } from './policies.js';
 import { areQueuesGathering, drawFromQueues, Queues, serveFromQueues } from './queues.js';
 import { RoundTimes } from './round-times.js';
 import type { CellsContext } from './stores.js';
@@ -20,7 +20,7 @@ const maxRunnersUp = 3;
 
 export function callRoundForRide(ride: Demand, ctx: CellsContext): void {
   const market = ctx.settings.index.market(ride.marketId);
-  const { among, radiusMeters, accepts } = choiceOf(ride, 'any', market, ctx);
+  const { among, radiusMeters, accepts } = choiceOf(ride, 'any', market, ctx, 1);
   if (among.nearest(ride.pickup, 1, radiusMeters, accepts).length > 0 || hasQueuedCar(ride, market, ctx))
     callRound(ride.marketId, ctx);
   else if (ctx.explaining)
@@ -64,7 +64,6 @@ export function callRound(marketId: string, ctx: CellsContext): void {
 
 export function runRound(marketId: string, ctx: CellsContext): void {
   const market = ctx.settings.index.market(marketId);
-  const times = new RoundTimes(market, ctx);
   const queues = new Queues(market, ctx);
   const hasQueues = ctx.cars.index.queues.size > 0;
   const isGathering = areQueuesGathering(ctx);
@@ -73,8 +72,9 @@ export function runRound(marketId: string, ctx: CellsContext): void {
   const rides = (ctx.demand.index.pickupsByMarket.get(marketId)?.values() ?? [])
     .filter((ride) => !isGathering || queues.zonesOf(ride).length === 0)
     .sort(inTurn);
+  const times = new RoundTimes(rides, market, ctx);
   const waiting = times
-    .shortlist(rides, (ride) => choiceOf(ride, 'unasked', market, ctx))
+    .shortlist((ride, limit) => choiceOf(ride, 'unasked', market, ctx, limit))
     .map((candidates, at): Seeker => ({ ride: rides[at] as Demand, candidates, choice: undefined }))
     .filter((seeker) => hasQueues || hasHope(seeker));
 
@@ -105,8 +105,8 @@ function choiceOf(
   pool: keyof typeof pools,
   market: Market,
   ctx: CellsContext,
+  limit: number,
   among = ctx.cars.index.places,
-  limit = shortlistLength,
 ): Choice<Car> {
   const isInPool = pools[pool];
   const accepts = (car: Car, id: string): boolean =>
@@ -122,8 +122,10 @@ function supplyOf(
 ): RoundSupply {
   return {
     cars: ctx.cars.index.places,
+    isOnStreets: times.isOnStreets,
+    listLength: times.listLength,
     candidatesFor(ride, among, limit) {
-      const choice = choiceOf(ride, pool, market, ctx, among, limit);
+      const choice = choiceOf(ride, pool, market, ctx, limit, among);
       return pool === 'unasked' ? times.quickestLeft(ride, choice) : times.quickest(ride, choice);
     },
     costOf: (car) => costOf(car, market.matching, ctx.now).cost,

@@ -30,6 +30,8 @@ interface ChainStep {
 /** Taken cars are lifted out of the supply's index meanwhile, so that no search has to step over them. */
 class CarPool {
   private readonly taken = new NearestIndex<Car>();
+  /** On streets, those of them whose rides may yet find a free car. */
+  private readonly movable = new NearestIndex<Car>();
   private readonly owners = new Map<string, { readonly seeker: Seeker; readonly car: Car }>();
   private readonly outOfFreeCars = new Set<Seeker>();
 
@@ -39,6 +41,8 @@ class CarPool {
     this.supply.cars.delete(car.id);
     this.taken.set(car.id, car.value, car.value);
     this.owners.set(car.id, { seeker, car: car.value });
+    if (this.supply.isOnStreets && !this.outOfFreeCars.has(seeker))
+      this.movable.set(car.id, car.value, car.value);
     seeker.choice = listCandidate(car, seeker);
   }
 
@@ -48,7 +52,7 @@ class CarPool {
 
   /** A search for an augmenting path. What a failed one has tried can help no later one, so it stays out of `taken`. */
   serve(seeker: Seeker): void {
-    if (this.takeFreeCar({ seeker })) return;
+    if (this.takeFreeCar({ seeker }) || this.swapOnce(seeker)) return;
     const tried: Timed<Car>[] = [];
     const chain: ChainStep[] = [{ seeker }];
     for (let link = chain.at(-1); link; link = chain.at(-1)) {
@@ -67,6 +71,20 @@ class CarPool {
         chain.push(next);
       }
     }
+  }
+
+  /** Most chains need one step. Trying those first spares a long walk, on which each look would be timed by road. */
+  private swapOnce(seeker: Seeker): boolean {
+    while (this.movable.size > 0) {
+      const cars = this.supply.candidatesFor(seeker.ride, this.movable, carsPerLook);
+      for (const car of cars) {
+        this.movable.delete(car.id);
+        const owner = this.owners.get(car.id)?.seeker as Seeker;
+        if (this.takeFreeCar({ seeker: owner, wanted: { car, by: { seeker } } })) return true;
+      }
+      if (cars.length < carsPerLook) break;
+    }
+    return false;
   }
 
   private takeFreeCar(link: ChainStep): boolean {

@@ -36,7 +36,7 @@ const watched = [topics.rideEvents, topics.dispatchEvents, topics.surgeOutputs, 
 export async function simulate(options: SimulationOptions): Promise<SimulationResult> {
   const clock = new VirtualClock(options.scenario.startMs);
   const stage = await (options.openStage?.(clock.now) ??
-    openScratchStage(options.settings, options.maps ?? [], options, clock.now));
+    openScratchStage(options.settings, options, clock.now, options.maps));
   let scheduler: Scheduler | undefined;
   try {
     scheduler = await Scheduler.start({

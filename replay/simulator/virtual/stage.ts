@@ -32,9 +32,9 @@ export interface Layout {
 /** Keeps nothing that has been read, and is spared the outputs that nobody reads. */
 export async function openScratchStage(
   settings: Settings,
-  maps: readonly StreetMap[],
   { partitions, shardResolution }: Layout,
   now: () => number,
+  maps: readonly StreetMap[] = [],
 ): Promise<Stage> {
   const log = new MemoryLog({ now });
   const codec = await Codec.open(new MemoryRegistry());
