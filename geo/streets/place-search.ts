@@ -177,7 +177,7 @@ export class PlaceSearch {
   private labelOf(place: number, as: 'place' | 'address' = 'place'): string {
     const { texts, placeStreet, placeNumber } = this.map.data;
     const address = `${texts[placeNumber[place] as number]} ${texts[placeStreet[place] as number]}`.trim();
-    const label = [as === 'place' && this.nameOf(place), address].filter(Boolean).join(', ');
+    const label = [...new Set([as === 'place' && this.nameOf(place), address])].filter(Boolean).join(', ');
     return label.length <= maxLabelLength
       ? label
       : this.nameOf(place) || (texts[placeStreet[place] as number] ?? '');

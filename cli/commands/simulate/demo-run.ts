@@ -31,6 +31,8 @@ const behaviour: Partial<Behaviour> = {
   riderCancelRate: 0.03,
   gpsNoiseMeters: 3,
 };
+/** Any quicker by the real clock, and the GPS filter would take a car's fixes for jumps. */
+const believableMetersPerSecond = 52;
 const wholeWorld = { south: -90, west: -180, north: 90, east: 180 };
 
 export async function runDemo(flags: DemoFlags): Promise<void> {
@@ -92,6 +94,7 @@ async function runFleet(
       signal,
       behaviour,
       streets: streets.maps,
+      topMetersPerSecond: believableMetersPerSecond / flags.speed,
       scenario: endlessDay(city, flags),
       seed: flags.seed,
       speed: flags.speed,

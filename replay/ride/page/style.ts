@@ -41,7 +41,7 @@ dt { font-size: 12.5px; } dd { margin: 0; font-weight: 600; }
 .map { display: block; width: 100%; border: 1px solid var(--line); border-radius: 8px; background: var(--ground); }
 .map polyline, .ring, .scale { fill: none; stroke-linejoin: round; stroke-linecap: round; }
 .ring { stroke: var(--line); } .scale { stroke: var(--muted); }
-.route { stroke: var(--away); stroke-width: 2; } .route.of-chosen { stroke: var(--chosen); stroke-width: 6; opacity: .45; }
+.route { stroke: var(--away); stroke-width: 2; stroke-dasharray: 1 4; } .route.of-chosen { stroke: var(--chosen); stroke-width: 6; stroke-dasharray: none; opacity: .45; }
 .approach { stroke: var(--costlier); stroke-width: 3; } .trip { stroke: var(--chosen); stroke-width: 3; } .raw { stroke: var(--away); opacity: .7; }
 .cell { fill: var(--warm); fill-opacity: .08; stroke: var(--warm); stroke-dasharray: 5 4; }
 .car, .pin { fill: var(--tone, var(--ink)); stroke: var(--card); stroke-width: 1.5; }

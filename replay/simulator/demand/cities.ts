@@ -1,6 +1,7 @@
 import { areaContains, findMarket } from '../../../geo/areas.js';
 import { movePoint, type Point } from '../../../geo/distance.js';
 import { microdegrees } from '../../../geo/streets/map-data.js';
+import { snap } from '../../../geo/streets/snapping.js';
 import type { StreetMap } from '../../../geo/streets/street-map.js';
 import { mapCovering } from '../../../geo/streets/street-travel.js';
 import { InputError } from '../../../schemas/input-error.js';
@@ -13,7 +14,7 @@ export interface City {
   readonly timeZone: string;
   /** Busy places, all inside the area. */
   readonly hubs: readonly [Point, ...Point[]];
-  /** If there are any, riders are near their streets. */
+  /** If there are any, riders and cars are on their streets. */
   readonly maps?: readonly StreetMap[];
 }
 
@@ -91,7 +92,14 @@ function middleOf(area: Area, marketId: string): Point {
 export function placeNear(centre: Point, spreadMeters: number, city: City, random: Random): Point {
   for (let spread = spreadMeters; spread > 1; spread *= 0.9) {
     const point = movePoint(centre, 360 * random.next(), random.radius(spread));
-    if (areaContains(city.area, point) && (!city.maps || mapCovering(city.maps, point))) return point;
+    const place = city.maps ? onStreet(point, city.maps) : point;
+    if (place && areaContains(city.area, place)) return place;
   }
   return centre;
+}
+
+function onStreet(point: Point, maps: readonly StreetMap[]): Point | null {
+  const map = mapCovering(maps, point);
+  const spot = map && snap(map, point);
+  return spot ? map.pointAt(spot.link, spot.decimeters) : null;
 }

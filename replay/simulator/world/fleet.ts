@@ -1,6 +1,7 @@
 import { cityPace, straightLineRoute } from '../../../api/quotes/routing/router.js';
-import { movePoint, type Point } from '../../../geo/distance.js';
+import { distanceMeters, movePoint, type Point } from '../../../geo/distance.js';
 import { matchAlone } from '../../../geo/streets/map-matching.js';
+import type { Course } from '../../../geo/streets/routes.js';
 import type { StreetMap } from '../../../geo/streets/street-map.js';
 import { mapCovering, StreetTravel } from '../../../geo/streets/street-travel.js';
 import { StraightTravel } from '../../../geo/travel.js';
@@ -27,12 +28,23 @@ export interface FleetOptions {
   readonly behaviour: Behaviour;
   readonly seed: string;
   readonly streets: readonly StreetMap[];
+  readonly topMetersPerSecond: number;
   /** How long the scenario says that this ride takes. */
   readonly durationOf: (ride: SeenRide) => number | undefined;
 }
 
 /** A ride with no destination lasts this long, and ends where it began. */
 const openEndedRideSeconds = 300;
+
+/** With the whole drive slowed until its quickest stretch keeps to the speed. */
+function leastSeconds({ points, secondsTo, seconds }: Course, metersPerSecond: number): number {
+  if (metersPerSecond === Infinity) return 0;
+  const speeds = points.slice(1).map((to, at) => {
+    const stretchSeconds = (secondsTo[at + 1] as number) - (secondsTo[at] as number);
+    return stretchSeconds > 0 ? distanceMeters(points[at] as Point, to) / stretchSeconds : 0;
+  });
+  return (seconds * Math.max(0, ...speeds)) / metersPerSecond;
+}
 
 /** The drivers. Each acts on what the app shows and nothing else, so they serve anybody's rides. */
 export class SimulatedFleet {
@@ -149,7 +161,9 @@ export class SimulatedFleet {
       ? new StreetTravel(map, cityPace).course(matchAlone(map, { ...here, heading: car.heading }, motion), to)
       : new StraightTravel(cityPace).course(here, to);
     const seconds =
-      knownSeconds ?? (course.timedBy === 'roads' ? course : straightLineRoute(here, to)).seconds;
+      course.timedBy === 'roads'
+        ? Math.max(knownSeconds ?? course.seconds, leastSeconds(course, this.options.topMetersPerSecond))
+        : (knownSeconds ?? straightLineRoute(here, to).seconds);
     car.drive(course, nowMs, seconds);
     return seconds;
   }

@@ -17,6 +17,8 @@ export interface WorldOptions {
   readonly seed: string;
   /** What the cars drive on, whatever the matcher believes. Off these maps they go straight. */
   readonly streets?: readonly StreetMap[];
+  /** No drive on streets is quicker than this at any point. */
+  readonly topMetersPerSecond?: number;
   readonly behaviour?: Partial<Behaviour>;
   /** Called once for each request, as it ends. */
   readonly onOutcome?: (outcome: RequestOutcome) => void;
@@ -38,7 +40,7 @@ export class World {
     apps: Apps,
     now: () => number,
   ) {
-    const { scenario, seed, streets = [] } = options;
+    const { scenario, seed, streets = [], topMetersPerSecond = Infinity } = options;
     const agenda = (this.agenda = new Agenda(now));
     const shared = { agenda, apps, seed, behaviour: { ...defaultBehaviour, ...options.behaviour } };
     this.riders = new Riders({
@@ -51,6 +53,7 @@ export class World {
     this.fleet = new SimulatedFleet({
       ...shared,
       streets,
+      topMetersPerSecond,
       durationOf: (ride) => this.riders.durationOf(ride),
     });
     agenda.follow(
