@@ -10,7 +10,13 @@ const point = {
 };
 const plain = (model) => fc.record(model, { noNullPrototype: true });
 const spot = fc.option(
-  plain({ map: fc.nat(), link: fc.nat(), decimeters: fc.nat(), direction: fc.constantFrom(-1, 0, 1), percent: fc.nat(100) }),
+  plain({
+    map: fc.nat(),
+    link: fc.nat(),
+    decimeters: fc.nat(),
+    direction: fc.constantFrom(-1, 0, 1),
+    percent: fc.nat(100),
+  }),
   { freq: 2 },
 );
 const car = plain({
@@ -34,7 +40,15 @@ const track = plain({
   late: fc.option(fix),
   heading: fc.option(fc.nat(359)),
 });
-const position = plain({ track, cell: fc.string(), halo: fc.array(fc.nat()), haloMeters: number, spot, otherSpot: spot, doubt: number });
+const position = plain({
+  track,
+  cell: fc.string(),
+  halo: fc.array(fc.nat()),
+  haloMeters: number,
+  spot,
+  otherSpot: spot,
+  doubt: number,
+});
 
 test.each([
   ['cars', () => new CarTable(), car],

@@ -143,7 +143,8 @@ test('publishers that race each get a version of their own, and the file digest 
   expect(published.map((each) => each.version - version).sort()).toEqual([1, 2, 3, 4]);
   expect(await readSettings(server.storage)).toEqual({
     version: version + 4,
-    keys: [], maps: [],
+    keys: [],
+    maps: [],
     settings,
     fileDigest: 'digest',
   });
