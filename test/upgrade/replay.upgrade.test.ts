@@ -21,10 +21,11 @@ async function verdictOf(build: Build) {
   return { code, ...JSON.parse(stdout) };
 }
 
-const slowerPickups: Edit = ['schemas/matching-settings.js', 'detourFactor * 3.6', 'detourFactor * 7.2'];
+const slowerPickups: Edit = ['geo/travel.js', 'detourFactor * 3.6', 'detourFactor * 7.2'];
 
 test.each<[string, Edit]>([
-  ['schemas', slowerPickups],
+  ['geo', slowerPickups],
+  ['schemas', ['schemas/matching-settings.js', '(1 + sensitivity', '(2 + sensitivity']],
   ['streams', ['streams/processor.js', 'slice(0, 20)', 'slice(0, 19)']],
 ])('a changed rule in %s is put down to the change, and the stretch is still audited', async (_, edit) => {
   const verdict = await verdictOf(editedBuild(edit));
