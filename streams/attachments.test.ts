@@ -37,12 +37,13 @@ test('a file that lacks a chunk is an error until it is attached again', async (
   expect((await loadAttachment(log, kind, digest)).file.equals(large)).toBe(true);
 });
 
-test('a replaced file is kept for as long as a record of its time is', async () => {
+test('a replaced file is kept for as long as a record of its time is, however the clock steps', async () => {
   const { log, clock, keys } = await openLog();
   const input = () => log.append([{ topic: 'inbox', partition: 0, key: null, value: Buffer.of(1) }]);
   const [old = '', current = ''] = await attach(log, 'files', [large, small]);
+  clock.now = 1e8;
   await input();
-  for (const now of [1000, 1e9]) {
+  for (const now of [1000, 2000, 1e9]) {
     clock.now = now;
     await retireOthers(log, 'files', [current], ['inbox']);
     expect(await keys()).toContain(`${old}/0`);
@@ -51,4 +52,14 @@ test('a replaced file is kept for as long as a record of its time is', async () 
   log.dropBefore({ topic: 'inbox', partition: 0, offset: 1 });
   await retireOthers(log, 'files', [current], ['inbox']);
   expect(await keys()).toEqual([`${current}/0`]);
+});
+
+test('a file that was retired before it came into use is retired afresh when it is replaced', async () => {
+  const { log, keys } = await openLog();
+  const [digest = ''] = await attach(log, 'files', [small]);
+  await retireOthers(log, 'files', [], ['inbox']);
+  await retireOthers(log, 'files', [digest], ['inbox']);
+  await log.append([{ topic: 'inbox', partition: 0, key: null, value: Buffer.of(1) }]);
+  await retireOthers(log, 'files', [], ['inbox']);
+  expect(await keys()).toContain(`${digest}/0`);
 });

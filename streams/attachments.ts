@@ -1,15 +1,13 @@
 // Files that are too large for a record, such as street maps. Each is named by its SHA-256, and lies in chunks on a
 // compacted topic of one partition. A record that names one is written after it.
 import { createHash } from 'node:crypto';
-import type { Log, LogRecord } from './log/log.js';
-import { partitionsOf, readRange } from './reading.js';
+import type { Log, LogRecord, Position } from './log/log.js';
+import { partitionsOf, positionsAt, readRange } from './reading.js';
 import type { AttachmentKind } from './types.js';
 
 const chunkBytes = 512 * 1024;
-/** The key, after the digest, of the record whose time says since when a file has been out of use. */
+/** The key, after the digest, of where the inboxes ended once a file was out of use. A time would step with the clock. */
 const retired = 'retired';
-/** Covers the time between retiring a file and the record that tells the inboxes so. */
-const retirementMarginMs = 3_600_000;
 
 export class MissingAttachmentError extends Error {
   override readonly name = 'MissingAttachmentError';
@@ -59,12 +57,12 @@ async function* recordsOf(log: Log, topic: string): AsyncGenerator<LogRecord> {
   for await (const { records } of readRange(log, { topic, partition: 0, offset: start }, end)) yield* records;
 }
 
-/** When each key that has a value was written. */
-async function listKeys(log: Log, topic: string): Promise<Map<string, number>> {
-  const keys = new Map<string, number>();
-  for await (const { key, value, timeMs } of recordsOf(log, topic)) {
+/** Each key that has a value. A chunk's bytes are left out. */
+async function listKeys(log: Log, topic: string): Promise<Map<string, Position[] | null>> {
+  const keys = new Map<string, Position[] | null>();
+  for await (const { key, value } of recordsOf(log, topic)) {
     if (value === null) keys.delete(key ?? '');
-    else keys.set(key ?? '', timeMs);
+    else keys.set(key ?? '', key?.endsWith(retired) ? (JSON.parse(value.toString()) as Position[]) : null);
   }
   return keys;
 }
@@ -89,7 +87,10 @@ export async function attach(log: Log, topic: string, files: readonly Buffer[]):
   return digests;
 }
 
-/** Retires every file but those in use, and deletes a retired one once no inbox has a record left from its time. */
+/**
+ * Retires every file but those in use, and deletes a retired one once no inbox has a record left from its time.
+ * The inboxes must already have the record that says which are in use.
+ */
 export async function retireOthers(
   log: Log,
   topic: string,
@@ -97,25 +98,24 @@ export async function retireOthers(
   inboxes: readonly string[],
 ): Promise<void> {
   const keys = await listKeys(log, topic);
-  const others = new Set([...keys.keys()].map((key) => key.split('/')[0] as string));
-  for (const digest of [...others].filter((each) => !inUse.includes(each))) {
-    const retiredAtMs = keys.get(`${digest}/${retired}`);
-    if (retiredAtMs === undefined) {
-      await log.append([{ topic, partition: 0, key: `${digest}/${retired}`, value: Buffer.of(1) }]);
-    } else if (!(await holdsRecordBefore(log, inboxes, retiredAtMs + retirementMarginMs))) {
+  for (const digest of new Set([...keys.keys()].map((key) => key.split('/')[0] as string))) {
+    const mark = { topic, partition: 0, key: `${digest}/${retired}` };
+    const retiredAt = keys.get(mark.key);
+    if (inUse.includes(digest)) {
+      // Another process may have retired it between its writing and its naming.
+      if (retiredAt) await log.append([{ ...mark, value: null }]);
+    } else if (!retiredAt) {
+      const ends = await positionsAt(log, await partitionsOf(log, inboxes), 'end');
+      await log.append([{ ...mark, value: Buffer.from(JSON.stringify(ends)) }]);
+    } else if (!(await holdsRecordBefore(log, retiredAt))) {
       const own = [...keys.keys()].filter((key) => key.startsWith(digest));
-      await log.append(own.map((key) => ({ topic, partition: 0, key, value: null })));
+      await log.append(own.map((key) => ({ ...mark, key, value: null })));
     }
   }
 }
 
-async function holdsRecordBefore(log: Log, topics: readonly string[], timeMs: number): Promise<boolean> {
-  for (const { topic, partition } of await partitionsOf(log, topics)) {
-    const [{ start }, offset] = await Promise.all([
-      log.bounds(topic, partition),
-      log.offsetAt(topic, partition, timeMs),
-    ]);
-    if (offset > start) return true;
-  }
+async function holdsRecordBefore(log: Log, positions: readonly Position[]): Promise<boolean> {
+  for (const { topic, partition, offset } of positions)
+    if ((await log.bounds(topic, partition)).start < offset) return true;
   return false;
 }
