@@ -17,6 +17,7 @@ const rows = [
   'offer',
   'scale',
   'crowd',
+  'repositioning',
   'streets',
   'map-heartbeat',
   'map-build',

@@ -11,6 +11,8 @@ import { LRUCache } from 'lru-cache';
 import { distanceMeters, type Point } from './distance.js';
 
 const positionResolution = 9;
+/** A district is about a kilometre across. */
+export const districtResolution = 8;
 export const surgeResolution = 7;
 /** A block holds 49 surge cells. */
 const blockResolution = 5;

@@ -12,7 +12,11 @@ export const matchingSchema = Type.Object({
   declineCostSeconds: Type.Number({ minimum: 0, maximum: 600 }),
   /** The head start of a driver who has been idle for ten minutes or more. */
   fairnessSeconds: Type.Number({ minimum: 0, maximum: 600 }),
+  /** Above 0, a car this near the end of its ride counts as supply. */
+  nextRideSeconds: Type.Number({ minimum: 0, maximum: 1800 }),
 });
+
+export const repositioningSchema = Type.Object({ enabled: Type.Boolean() });
 
 export const surgeSchema = Type.Object({
   windowSeconds: Type.Integer({ minimum: 1, maximum: 3600 }),
@@ -23,6 +27,7 @@ export const surgeSchema = Type.Object({
 });
 
 export type MatchingRules = Static<typeof matchingSchema>;
+export type RepositioningRules = Static<typeof repositioningSchema>;
 export type SurgeRules = Static<typeof surgeSchema>;
 
 /** How a shortage becomes a multiplier, which is the part that a zone can override. */
@@ -37,7 +42,11 @@ export const defaultMatching: MatchingRules = {
   detourFactor: 1.3,
   declineCostSeconds: 30,
   fairnessSeconds: 15,
+  nextRideSeconds: 0,
 };
+
+/** How far repositioning looks ahead. */
+export const horizonMs = 15 * 60_000;
 
 export const defaultSurge: SurgeRules = {
   windowSeconds: 60,

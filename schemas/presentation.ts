@@ -88,3 +88,7 @@ export const positionJson = presenterOf('DriverPosition') as (
   position: Avro.DriverPosition,
 ) => Avro.DriverPositionJson;
 export const driverJson = presenterOf('Driver') as (driver: Avro.Driver, nowMs: number) => DriverJson;
+export const suggestionJson = presenterOf('Suggestion') as (
+  suggestion: Avro.Suggestion,
+) => Avro.SuggestionJson;
+export const candidateJson = presenterOf('Candidate') as (candidate: Avro.Candidate) => Avro.CandidateJson;

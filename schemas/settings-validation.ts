@@ -1,6 +1,6 @@
 import { type Static, Type } from 'typebox';
 import { readArea, refuse, spanOf } from './area-validation.js';
-import { matchingSchema, surgeProblem, surgeSchema } from './matching-settings.js';
+import { matchingSchema, repositioningSchema, surgeProblem, surgeSchema } from './matching-settings.js';
 import { isCurrency } from './money.js';
 import {
   defaultSettings,
@@ -58,6 +58,7 @@ const ruleProperties = Type.Partial(
     tariffs: Type.Record(Type.String(), tariffSchema, { maxProperties: 100 }),
     zones: Type.Array(zone, { maxItems: maxZones }),
     matching: Type.Partial(matchingSchema, closed),
+    repositioning: Type.Partial(repositioningSchema, closed),
     surge: Type.Partial(surgeSchema, closed),
   }),
 ).properties;

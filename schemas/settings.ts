@@ -2,6 +2,7 @@ import {
   defaultMatching,
   defaultSurge,
   type MatchingRules,
+  type RepositioningRules,
   type SurgeResponse,
   type SurgeRules,
 } from './matching-settings.js';
@@ -29,13 +30,17 @@ export interface Rules {
   readonly tariffs: Tariffs;
   readonly zones: readonly Zone[];
   readonly matching: MatchingRules;
+  readonly repositioning: RepositioningRules;
   readonly surge: SurgeRules;
 }
 
-export type RuleOverrides = Partial<Omit<Rules, 'tariffs' | 'matching' | 'surge' | 'noShow'>> & {
+export type RuleOverrides = Partial<
+  Omit<Rules, 'tariffs' | 'matching' | 'repositioning' | 'surge' | 'noShow'>
+> & {
   readonly noShow?: Partial<NoShowRules>;
   readonly tariffs?: Readonly<Record<string, Partial<Tariff>>>;
   readonly matching?: Partial<MatchingRules>;
+  readonly repositioning?: Partial<RepositioningRules>;
   readonly surge?: Partial<SurgeRules>;
 };
 
@@ -92,6 +97,7 @@ export const defaultSettings: Settings = {
   tariffs: { standard: defaultTariff },
   zones: [],
   matching: defaultMatching,
+  repositioning: { enabled: false },
   surge: defaultSurge,
   markets: [],
 };
@@ -115,6 +121,7 @@ export function overrideRules(rules: Rules, overrides: RuleOverrides): Rules {
     zones: [...rules.zones.filter(({ id }) => !zones.some((own) => own.id === id)), ...zones],
     // A leading spread would give each copy a shape of its own in V8, which slows every round that reads it.
     matching: Object.assign({}, rules.matching, overrides.matching),
+    repositioning: Object.assign({}, rules.repositioning, overrides.repositioning),
     surge: Object.assign({}, rules.surge, overrides.surge),
   };
 }

@@ -17,7 +17,7 @@ export interface TopicInfo {
 
 export interface TopicDefinition<M> extends TopicInfo {
   keyOf(message: M): string | null;
-  /** Frames, ticks and settings have no key: their sender names the partition. */
+  /** Frames, summaries, ticks and settings have no key: their sender names the partition. */
   partitionOf(message: M, partitions: number): number;
 }
 
@@ -120,6 +120,15 @@ export const topics = {
   surgeOutputs: topic<Avro.SurgeEvent>(
     published('surge.outputs', 'SurgeEvent', 'cell', 'Surge multipliers with their supply and demand.'),
     (event) => event.cell,
+  ),
+  suggestions: topic<Avro.SuggestionEvent>(
+    published(
+      'fleet.suggestions',
+      'SuggestionEvent',
+      'driver',
+      'Where idle cars are sent, why, and what came of it.',
+    ),
+    (event) => event.driverId,
   ),
   deadLetters: raw({
     name: 'dispatch.events.dlq',

@@ -29,6 +29,8 @@ export interface DemandOpened {
   readonly precedence: number;
   /** Barred drivers who may be proposed if no other can. */
   readonly secondChances: readonly string[];
+  /** Until then it is held for a busy car, not offered to one. Null if it takes only free cars. */
+  readonly commitAt: number | null;
 }
 
 /** A ride no longer needs a driver on this attempt. */
@@ -40,6 +42,39 @@ export interface DemandWithdrawn {
   readonly rideId: string;
   /** The attempt to find the ride a driver. A message for another attempt changes nothing. */
   readonly attempt: number;
+}
+
+/** Part of what a repositioning round starts from. It goes to the market's partition. */
+export interface DistrictsSummed {
+  readonly type: 'DistrictsSummed';
+  /** The market whose rules apply. */
+  readonly marketId: string;
+  /** When it was taken. */
+  readonly at: number;
+  /** Up to 200. */
+  readonly districts: readonly DistrictSummary[];
+}
+
+/** What a ride will mean for the cars of a place. */
+export interface ProspectChanged {
+  readonly type: 'ProspectChanged';
+  /** The H3 cell that decides the partition. */
+  readonly shard: string;
+  /** The ride. */
+  readonly rideId: string;
+  /** Null takes it back. */
+  readonly prospect: Prospect | null;
+}
+
+/** A ride whose car is running late asks for one that would be clearly sooner. */
+export interface SoonerCarWanted {
+  readonly type: 'SoonerCarWanted';
+  /** The H3 cell that decides the partition. */
+  readonly shard: string;
+  /** Under the attempt that such a car would begin. */
+  readonly demand: Demand;
+  /** The longest pickup time that would be worth the change. */
+  readonly withinSeconds: number;
 }
 
 /** Many changes of supply in one record. */
@@ -57,6 +92,20 @@ export interface Actor {
   readonly id: string | null;
 }
 
+/** A district's cars against its demand, over the next 15 minutes. */
+export interface Balance {
+  /** H3 cell at resolution 8, in hex. */
+  readonly district: string;
+  /** Going by past requests. */
+  readonly expectedRides: number;
+  /** Bookings that will fall due, and riders who are waiting. */
+  readonly knownRides: number;
+  /** Its share of the market's cars. */
+  readonly wantedCars: number;
+  /** Those that are free there, on their way there, or will drop off there. */
+  readonly cars: number;
+}
+
 /** A driver whom the matcher weighed for a ride. */
 export interface Candidate {
   /** The driver. */
@@ -67,6 +116,8 @@ export interface Candidate {
   readonly pickupEtaSeconds: number;
   /** Pickup time adjusted for acceptance rate and fairness, in seconds. Lower is better. */
   readonly cost: number;
+  /** Only for a choice: when its ride was first held for a busy car, if it was. */
+  readonly heldSince: number | null;
 }
 
 /** An available driver, as a cell sees one. */
@@ -91,6 +142,30 @@ export interface Car {
   readonly spot: Spot | null;
   /** Where else it may well be. */
   readonly otherSpot: Spot | null;
+  /** Set while it is finishing a ride. Its place is then that ride's drop-off. */
+  readonly freeAt: number | null;
+  /** Set while its latest suggestion bears on the next. */
+  readonly course: CarCourse | null;
+}
+
+/** What a car's latest suggestion means for the next round. */
+export interface CarCourse {
+  /** The H3 cell of the target, while the car is taken to be going there. */
+  readonly boundFor: string | null;
+  /** Until then it gets no other suggestion. */
+  readonly restsUntil: number;
+}
+
+/** What is wanted in one cell of a district. */
+export interface CellDemand {
+  /** H3 cell at resolution 9. */
+  readonly cell: string;
+  /** Requests, faded over minutes. */
+  readonly recent: number;
+  /** Requests, faded over hours. */
+  readonly usual: number;
+  /** Bookings that will fall due, and riders who are waiting. */
+  readonly known: number;
 }
 
 /** A command's idempotency key, in a form that names nobody. */
@@ -99,6 +174,18 @@ export interface CommandKey {
   readonly digest: string;
   /** Digest of the call, which tells a retry from a reused key. */
   readonly fingerprint: string;
+}
+
+/** One district of a market, as its task sees it. */
+export interface DistrictSummary {
+  /** H3 cell at resolution 8. */
+  readonly district: string;
+  /** Those that are free there, on their way there, or will drop off there. */
+  readonly cars: number;
+  /** Some of them, longest idle first. */
+  readonly idleCars: readonly IdleCar[];
+  /** Only cells that have any. */
+  readonly demand: readonly CellDemand[];
 }
 
 /** A driver's state. */
@@ -127,6 +214,12 @@ export interface Driver {
   readonly problem: 'no-position' | 'stale-position' | 'inaccurate-position' | null;
   /** Null unless the car is in a queue. */
   readonly rank: RankPlace | null;
+  /** Whether the driver may be offered a ride while finishing another. */
+  readonly acceptsNextRide: boolean;
+  /** The ride that a busy driver has accepted, and goes to after this one. */
+  readonly nextRideId: string | null;
+  /** Where an idle driver is advised to wait. */
+  readonly suggestion: Suggestion | null;
 }
 
 /** Where a driver was last known to be. */
@@ -157,6 +250,28 @@ export interface Fix {
   readonly accuracy: number | null;
 }
 
+/** Why a car was sent somewhere. */
+export interface Grounds {
+  /** Where it stood. */
+  readonly from: Point;
+  /** How long the drive takes. */
+  readonly seconds: number;
+  /** The longest drive that the shortfall was worth. */
+  readonly worthSeconds: number;
+  /** Of the district that it was to leave. */
+  readonly origin: Balance;
+  /** Of the target's district. */
+  readonly destination: Balance;
+}
+
+/** Where and when a car is expected to be free for its next ride. */
+export interface Handover {
+  /** The drop-off of the ride under way. */
+  readonly place: Point;
+  /** When. */
+  readonly at: number;
+}
+
 /** One driver's GPS sample. */
 export interface Heartbeat {
   /** The driver. */
@@ -173,6 +288,24 @@ export interface Heartbeat {
   readonly heading: number | null;
   /** Radius of uncertainty in metres, if the device knew. */
   readonly accuracy: number | null;
+}
+
+/** A car that may be sent somewhere. */
+export interface IdleCar {
+  /** The driver. */
+  readonly driverId: string;
+  /** Latitude in degrees, WGS 84. */
+  readonly lat: number;
+  /** Longitude in degrees, WGS 84. */
+  readonly lng: number;
+}
+
+/** Where a ride that has started is going. */
+export interface Itinerary {
+  /** Of the ride that said so. Keep the highest. */
+  readonly rideVersion: number;
+  /** The pickup, any stops and the drop-off. Empty if the ride has no drop-off. */
+  readonly places: readonly Point[];
 }
 
 /** One part of a price or a fare. */
@@ -281,6 +414,18 @@ export interface Progress {
   readonly isAfterPause: boolean;
   /** The meter's reading. Null until it has been started and has had a position. */
   readonly meters: number | null;
+}
+
+/** A booking that will want a car, or a drop-off that will free one. */
+export interface Prospect {
+  /** Which. */
+  readonly kind: 'booking' | 'dropoff';
+  /** The market whose rules apply. */
+  readonly marketId: string;
+  /** Where: an H3 cell at resolution 9. */
+  readonly cell: string;
+  /** When. */
+  readonly at: number;
 }
 
 /** Where a car stands in a rank's queue. */
@@ -442,6 +587,16 @@ export interface Spot {
   readonly percent: number;
 }
 
+/** Advice to an idle driver. Ignoring it costs nothing. */
+export interface Suggestion {
+  /** Opaque. */
+  readonly id: string;
+  /** Where riders are expected and cars are few. */
+  readonly target: Point;
+  /** When it lapses. */
+  readonly expiresAt: number;
+}
+
 /** A change to one driver's availability. */
 export interface Supply {
   /** The driver. */
@@ -589,6 +744,10 @@ export interface ConfirmRide {
   readonly driverId: string;
   /** For the reply, if one is awaited. */
   readonly ride: Ride | null;
+  /** Once the ride has started, while next rides are on. */
+  readonly itinerary: Itinerary | null;
+  /** Whether the ride knows that the driver has another to finish first. For audits. */
+  readonly isNext: boolean;
 }
 
 /** A driver turns an offer down. */
@@ -728,8 +887,8 @@ export interface ReadMeter {
   readonly ifVersion: number | null;
   /** The driver. */
   readonly driverId: string;
-  /** Which of the two. */
-  readonly step: 'start' | 'complete';
+  /** An arrival comes only from a ride that took its driver as a next ride. */
+  readonly step: 'arrive' | 'start' | 'complete';
   /** The fare given with a completion. */
   readonly fare: number | null;
 }
@@ -831,6 +990,23 @@ export interface SetDriverStatus {
   readonly reason: string | null;
   /** Makes a repeat change nothing for 24 hours. */
   readonly key: CommandKey | null;
+  /** Null keeps it as it is. */
+  readonly acceptsNextRide: boolean | null;
+}
+
+/** A repositioning round's advice for one car. */
+export interface SuggestMove {
+  readonly type: 'SuggestMove';
+  /** The driver. */
+  readonly driverId: string;
+  /** The market whose rules apply. */
+  readonly marketId: string;
+  /** Where to wait. */
+  readonly target: Point;
+  /** Why. */
+  readonly grounds: Grounds;
+  /** When the round decided it. */
+  readonly plannedAt: number;
 }
 
 /** An operator's choice of driver, on its way to the ride. */
@@ -947,7 +1123,9 @@ export interface RideEvent {
     | 'driver-silent'
     | 'alerts-changed'
     | 'vehicle-changed'
-    | 'fare-corrected';
+    | 'fare-corrected'
+    | 'handed-back'
+    | 'sooner-car-found';
   /** The ride's whole new state. */
   readonly ride: Ride;
   /** Who caused this. */
@@ -958,6 +1136,25 @@ export interface RideEvent {
   readonly releasedDriverId: string | null;
   /** The ride's fields that differ from its version before. */
   readonly changed: readonly string[];
+}
+
+/** A suggestion was made, or has ended. */
+export interface SuggestionEvent {
+  readonly type: 'SuggestionEvent';
+  /** The same each time this event is delivered. */
+  readonly id: string;
+  /** When it happened, on the log's clock. */
+  readonly at: number;
+  /** The driver. */
+  readonly driverId: string;
+  /** The market whose rules apply. */
+  readonly marketId: string;
+  /** As the driver has it. */
+  readonly suggestion: Suggestion;
+  /** It is withdrawn when the driver takes a ride, joins a queue or goes offline. */
+  readonly status: 'suggested' | 'reached' | 'expired' | 'withdrawn';
+  /** Set when it is made. */
+  readonly grounds: Grounds | null;
 }
 
 /** The surge multiplier of one cell. */
@@ -1133,6 +1330,14 @@ export interface DriverClaimed {
   readonly progress: Progress | null;
   /** Whether the driver has had the confirmation, and needs no other. */
   readonly isConfirmed: boolean;
+  /** Whether the driver has another ride to finish first. */
+  readonly isNext: boolean;
+  /** For a next ride, if it can be told. */
+  readonly handover: Handover | null;
+  /** Whether the driver is handing a next ride back, since the shift is ending. */
+  readonly isUnwanted: boolean;
+  /** Of the itinerary that the driver's task has, or 0. Null if it wants none. */
+  readonly itineraryVersion: number | null;
 }
 
 /** Removes an erased driver from the rides that a task still holds. */
@@ -1183,6 +1388,8 @@ export interface MarkArrived {
   readonly key: CommandKey | null;
   /** Refuses the command unless the ride has this version. */
   readonly ifVersion: number | null;
+  /** The attempt under which the driver is now working on this ride, or -1. Null if the driver's task was not asked. */
+  readonly attemptInHand: number | null;
 }
 
 /** The rider did not come. */
@@ -1341,6 +1548,8 @@ export interface StartRide {
   readonly ifVersion: number | null;
   /** The meter's reading, if the driver's task was asked. */
   readonly meters: number | null;
+  /** The attempt under which the driver is now working on this ride, or -1. Null if the driver's task was not asked. */
+  readonly attemptInHand: number | null;
 }
 
 /** An offer whose answer a ride waits for. */
@@ -1401,6 +1610,28 @@ export interface Demand {
   readonly precedence: number;
   /** Barred drivers who may be proposed if no other can. */
   readonly secondChances: readonly string[];
+  /** Until then it is held for a busy car, not offered to one. Null if it takes only free cars. */
+  readonly commitAt: number | null;
+  /** When it was first held for a busy car. */
+  readonly heldSince: number | null;
+}
+
+/** A district, in the course of a repositioning round. */
+export interface DistrictPlan {
+  /** The market whose rules apply. */
+  readonly marketId: string;
+  /** As the round found it. */
+  readonly balance: Balance;
+  /** Those yet to be filled. */
+  readonly vacancies: readonly Vacancy[];
+  /** Those yet to be placed. */
+  readonly spareCars: readonly IdleCar[];
+}
+
+/** Districts, in order. */
+export interface Districts {
+  /** H3 cells at resolution 8. */
+  readonly ids: readonly string[];
 }
 
 /** A driver as its task keeps it. It also has the Driver's fields that are marked as stored. */
@@ -1419,6 +1650,10 @@ export interface DriverRecord {
   readonly hasVagueFixes: boolean;
   /** Set while the car is in a rank's queue, or may get its place back. */
   readonly ticket: Ticket | null;
+  /** The ride that follows the one under way. */
+  readonly nextLock: Lock | null;
+  /** Of the latest suggestion since the last ride. */
+  readonly move: Move | null;
   /** The driver's opaque id. */
   readonly id: string;
   /** Rises with every change. Keep the highest. */
@@ -1433,6 +1668,10 @@ export interface DriverRecord {
   readonly suspended: boolean;
   /** Whether an operator set the car, so that the driver cannot change it. */
   readonly vehicleLocked: boolean;
+  /** Whether the driver may be offered a ride while finishing another. */
+  readonly acceptsNextRide: boolean;
+  /** Where an idle driver is advised to wait. */
+  readonly suggestion: Suggestion | null;
 }
 
 /** Keeps a free driver for the offer that an operator has asked for. */
@@ -1441,6 +1680,16 @@ export interface Earmark {
   readonly rideId: string;
   /** When it lapses. */
   readonly untilMs: number;
+}
+
+/** What a driver's task makes of the rest of the ride under way. */
+export interface Finish {
+  /** As the ride last told it. */
+  readonly itinerary: Itinerary;
+  /** When the drop-off is expected. Null while that cannot be told. */
+  readonly freeAt: number | null;
+  /** Null until the car has been placed on this itinerary. */
+  readonly headway: Headway | null;
 }
 
 /** A driver who had a ride and lost it. */
@@ -1463,6 +1712,18 @@ export interface Hail {
   readonly vehicleClass: string;
   /** When the driver was locked. */
   readonly hailedAt: number;
+}
+
+/** How fast a car has been getting through its itinerary. */
+export interface Headway {
+  /** The travel time that was left at the first look. */
+  readonly firstSeconds: number;
+  /** When that was. */
+  readonly firstAt: number;
+  /** The least that has been left. */
+  readonly leastSeconds: number;
+  /** When that was. */
+  readonly leastAt: number;
 }
 
 /** Why a driver is kept out of matching: the proposal that is on its way. */
@@ -1555,6 +1816,10 @@ export interface Lock {
   readonly reporting: Reporting | null;
   /** As last reported. Null before the trip. */
   readonly odometer: Odometer | null;
+  /** Set once the ride has started, while next rides are on. */
+  readonly finish: Finish | null;
+  /** Whether it is a next ride that the driver is handing back. */
+  readonly isUnwanted: boolean;
 }
 
 /** An offer that ran out unanswered. */
@@ -1563,6 +1828,20 @@ export interface MissedOffer {
   readonly driverId: string;
   /** When. */
   readonly at: number;
+}
+
+/** What a driver's task keeps of a suggestion. */
+export interface Move {
+  /** The market whose rules apply. */
+  readonly marketId: string;
+  /** When it was made. */
+  readonly suggestedAt: number;
+  /** How far the target was then. */
+  readonly startMeters: number;
+  /** The H3 cell of the target, at resolution 9. */
+  readonly targetCell: string;
+  /** Until then the car gets no other suggestion. */
+  readonly restsUntil: number;
 }
 
 /** How far a car has driven since its trip began. */
@@ -1589,6 +1868,20 @@ export interface OfferOrHail {
   readonly hailedRideId: string | null;
   /** Its number in the driver's list. */
   readonly entry: number;
+}
+
+/** Counts of a cell's requests, which fade with time. */
+export interface PickupHistory {
+  /** The market whose rules apply. */
+  readonly marketId: string;
+  /** H3 cell at resolution 9. */
+  readonly cell: string;
+  /** Fades in minutes. */
+  readonly recent: number;
+  /** Fades in hours. */
+  readonly usual: number;
+  /** When the counts were so. */
+  readonly at: number;
 }
 
 /** How a lock's reports to its ride stand. */
@@ -1659,6 +1952,8 @@ export interface RideRecord {
   readonly watch: CarWatch | null;
   /** The meter's reading at the start. Null unless it was read then. */
   readonly meteredFrom: number | null;
+  /** Set if its driver took it as a next ride, until the car has set out. */
+  readonly wait: Wait | null;
 }
 
 /** A position that the meter has yet to count. */
@@ -1777,6 +2072,24 @@ export interface UsedKey {
   readonly refusal: Refusal | null;
 }
 
+/** A place where one more car is wanted. */
+export interface Vacancy {
+  /** H3 cell at resolution 9. */
+  readonly cell: string;
+  /** The longest drive that it is worth. */
+  readonly worthSeconds: number;
+}
+
+/** A ride's wait for a car that took it while on another. */
+export interface Wait {
+  /** When the car was expected at the pickup, as it took the ride. */
+  readonly promisedAt: number;
+  /** When it is expected now. */
+  readonly expectedAt: number;
+  /** Whether the other ride is still under way. */
+  readonly isCarBusy: boolean;
+}
+
 export type RidesMessage =
   | AmendRide
   | AssignDriver
@@ -1819,25 +2132,45 @@ export type DriversMessage =
   | SetDevice
   | SetDriverProfile
   | SetDriverStatus
+  | SuggestMove
   | VetDriver
   | Tick
   | SettingsChanged;
 
-export type CellsMessage = DemandOpened | DemandWithdrawn | SupplyFrame | Tick | SettingsChanged;
+export type CellsMessage =
+  | DemandOpened
+  | DemandWithdrawn
+  | DistrictsSummed
+  | ProspectChanged
+  | SoonerCarWanted
+  | SupplyFrame
+  | Tick
+  | SettingsChanged;
 
 /** Every record, by name. */
 export interface Records {
   readonly DemandOpened: DemandOpened;
   readonly DemandWithdrawn: DemandWithdrawn;
+  readonly DistrictsSummed: DistrictsSummed;
+  readonly ProspectChanged: ProspectChanged;
+  readonly SoonerCarWanted: SoonerCarWanted;
   readonly SupplyFrame: SupplyFrame;
   readonly Actor: Actor;
+  readonly Balance: Balance;
   readonly Candidate: Candidate;
   readonly Car: Car;
+  readonly CarCourse: CarCourse;
+  readonly CellDemand: CellDemand;
   readonly CommandKey: CommandKey;
+  readonly DistrictSummary: DistrictSummary;
   readonly Driver: Driver;
   readonly DriverPosition: DriverPosition;
   readonly Fix: Fix;
+  readonly Grounds: Grounds;
+  readonly Handover: Handover;
   readonly Heartbeat: Heartbeat;
+  readonly IdleCar: IdleCar;
+  readonly Itinerary: Itinerary;
   readonly Line: Line;
   readonly MatchedPosition: MatchedPosition;
   readonly Offer: Offer;
@@ -1845,6 +2178,7 @@ export interface Records {
   readonly Point: Point;
   readonly Pricing: Pricing;
   readonly Progress: Progress;
+  readonly Prospect: Prospect;
   readonly RankPlace: RankPlace;
   readonly Refusal: Refusal;
   readonly ReplyAddress: ReplyAddress;
@@ -1852,6 +2186,7 @@ export interface Records {
   readonly Ride: Ride;
   readonly SettingsKey: SettingsKey;
   readonly Spot: Spot;
+  readonly Suggestion: Suggestion;
   readonly Supply: Supply;
   readonly Ticket: Ticket;
   readonly Vehicle: Vehicle;
@@ -1880,11 +2215,13 @@ export interface Records {
   readonly SetDevice: SetDevice;
   readonly SetDriverProfile: SetDriverProfile;
   readonly SetDriverStatus: SetDriverStatus;
+  readonly SuggestMove: SuggestMove;
   readonly VetDriver: VetDriver;
   readonly DriverEvent: DriverEvent;
   readonly HeartbeatEvent: HeartbeatEvent;
   readonly OfferEvent: OfferEvent;
   readonly RideEvent: RideEvent;
+  readonly SuggestionEvent: SuggestionEvent;
   readonly SurgeEvent: SurgeEvent;
   readonly AmendRide: AmendRide;
   readonly AssignDriver: AssignDriver;
@@ -1908,10 +2245,14 @@ export interface Records {
   readonly CarWatch: CarWatch;
   readonly DeliveryJob: DeliveryJob;
   readonly Demand: Demand;
+  readonly DistrictPlan: DistrictPlan;
+  readonly Districts: Districts;
   readonly DriverRecord: DriverRecord;
   readonly Earmark: Earmark;
+  readonly Finish: Finish;
   readonly FormerDriver: FormerDriver;
   readonly Hail: Hail;
+  readonly Headway: Headway;
   readonly Hold: Hold;
   readonly IdSlot: IdSlot;
   readonly JobOrigin: JobOrigin;
@@ -1921,8 +2262,10 @@ export interface Records {
   readonly Listing: Listing;
   readonly Lock: Lock;
   readonly MissedOffer: MissedOffer;
+  readonly Move: Move;
   readonly Odometer: Odometer;
   readonly OfferOrHail: OfferOrHail;
+  readonly PickupHistory: PickupHistory;
   readonly Reporting: Reporting;
   readonly RequestKey: RequestKey;
   readonly Retired: Retired;
@@ -1938,6 +2281,8 @@ export interface Records {
   readonly Track: Track;
   readonly TrackedPosition: TrackedPosition;
   readonly UsedKey: UsedKey;
+  readonly Vacancy: Vacancy;
+  readonly Wait: Wait;
 }
 
 /** What each takes from a Ride or a Driver. */
@@ -1981,7 +2326,15 @@ export interface SharedFields {
     | 'stops'
     | 'note';
   readonly DriverRecord:
-    'id' | 'version' | 'status' | 'vehicle' | 'offlineAfterRide' | 'suspended' | 'vehicleLocked';
+    | 'id'
+    | 'version'
+    | 'status'
+    | 'vehicle'
+    | 'offlineAfterRide'
+    | 'suspended'
+    | 'vehicleLocked'
+    | 'acceptsNextRide'
+    | 'suggestion';
 }
 
 /** Those that have a default. */
@@ -2019,7 +2372,17 @@ export interface DefaultedFields {
     | 'meteredFare'
     | 'pickupZones'
     | 'dropoffZones';
-  readonly Driver: 'position' | 'offer' | 'rideId' | 'suspended' | 'vehicleLocked' | 'problem' | 'rank';
+  readonly Driver:
+    | 'position'
+    | 'offer'
+    | 'rideId'
+    | 'suspended'
+    | 'vehicleLocked'
+    | 'problem'
+    | 'rank'
+    | 'acceptsNextRide'
+    | 'nextRideId'
+    | 'suggestion';
 }
 
 /** What a rider asks for. */
@@ -2226,6 +2589,12 @@ export interface DriverJson {
   readonly problem: 'no-position' | 'stale-position' | 'inaccurate-position' | null;
   /** Null unless the car is in a queue. */
   readonly rank: RankPlaceJson | null;
+  /** Whether the driver may be offered a ride while finishing another. */
+  readonly acceptsNextRide: boolean;
+  /** The ride that a busy driver has accepted, and goes to after this one. */
+  readonly nextRideId: string | null;
+  /** Where an idle driver is advised to wait. */
+  readonly suggestion: SuggestionJson | null;
 }
 
 /** Where a driver was last known to be. */
@@ -2248,6 +2617,16 @@ export interface RankPlaceJson {
   readonly place: number | null;
   /** When the car joined. */
   readonly since: string;
+}
+
+/** Advice to an idle driver. Ignoring it costs nothing. */
+export interface SuggestionJson {
+  /** Opaque. */
+  readonly id: string;
+  /** Where riders are expected and cars are few. */
+  readonly target: PointJson;
+  /** When it lapses. */
+  readonly expiresAt: string;
 }
 
 /** A driver whom the matcher weighed for a ride. */

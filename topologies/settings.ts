@@ -26,6 +26,8 @@ export class Rulebook implements StoreIndex<StoredSettings> {
   /** The greatest of any market, since a car does not know which market's rider it will serve. */
   widestPickupMeters = 0;
   longestPositionTtlMs = 0;
+  longestNextRideMs = 0;
+  isRepositioningAnywhere = false;
   ranks = new Ranks(defaultSettings, defaultShardResolution);
 
   constructor() {
@@ -40,6 +42,8 @@ export class Rulebook implements StoreIndex<StoredSettings> {
     const markets = marketsOf(this.settings);
     this.widestPickupMeters = Math.max(...markets.map((market) => market.matching.maxPickupMeters));
     this.longestPositionTtlMs = 1000 * Math.max(...markets.map((market) => market.positionTtlSeconds));
+    this.longestNextRideMs = 1000 * Math.max(...markets.map((market) => market.matching.nextRideSeconds));
+    this.isRepositioningAnywhere = markets.some((market) => market.repositioning.enabled);
   }
 
   market(id: string): Market {

@@ -7,10 +7,14 @@ import {
   type Heartbeat,
   type Ride,
   type StatusChange,
+  type Suggestion,
   type Vehicle,
 } from './types.js';
 
-export type DriverEvents = CrewEvents;
+export interface DriverEvents extends CrewEvents {
+  /** Advice on where to wait. Null when it has ended. */
+  suggestion: Suggestion | null;
+}
 
 /** Reads the device's position. Null while it has none. */
 export type Locate = () => Heartbeat | null | Promise<Heartbeat | null>;
@@ -33,6 +37,7 @@ export class DriverClient extends CrewClient<DriverEvents> {
     onError: (error) => this.fail(error),
   });
   private beating: { timer?: ReturnType<typeof setTimeout> } | null = null;
+  private suggestionId: string | undefined;
   private lastStatusChange: Promise<unknown> = Promise.resolve();
 
   constructor(options: ClientOptions) {
@@ -50,8 +55,12 @@ export class DriverClient extends CrewClient<DriverEvents> {
     return (this.lastStatusChange = this.lastStatusChange.then(send, send));
   }
 
-  goOnline(vehicle?: Partial<Vehicle>): Promise<Driver> {
-    return this.setStatus({ status: 'available', vehicle });
+  /** With `acceptsNextRide`, an offer may come near the end of a ride. */
+  goOnline(
+    vehicle?: Partial<Vehicle>,
+    { acceptsNextRide }: Pick<StatusChange, 'acceptsNextRide'> = {},
+  ): Promise<Driver> {
+    return this.setStatus({ status: 'available', vehicle, acceptsNextRide });
   }
 
   /** With `afterRide`, a busy driver goes offline when the ride ends. */
@@ -103,6 +112,16 @@ export class DriverClient extends CrewClient<DriverEvents> {
     super.close();
   }
 
+  /** A suggestion is read from the driver, so that polling tells of it too, and a reconnection does not repeat it. */
+  protected override takeDriver(driver: Driver): Driver {
+    const latest = super.takeDriver(driver);
+    const { suggestion = null } = latest;
+    if (suggestion?.id === this.suggestionId) return latest;
+    this.suggestionId = suggestion?.id;
+    this.emit('suggestion', suggestion);
+    return latest;
+  }
+
   protected override socketHeard(): void {
     this.queue.confirmSent();
   }
@@ -123,8 +142,9 @@ export class DriverClient extends CrewClient<DriverEvents> {
   }
 
   protected async poll(): Promise<void> {
-    const { rideId } = this.takeDriver(await this.http.call('GET', '/v1/driver', { once: true }));
-    await this.refreshOpenRides(new Set(rideId === null ? [] : [rideId]), true);
-    if (rideId !== null) await this.refreshRide(rideId, true);
+    const { rideId, nextRideId } = this.takeDriver(await this.http.call('GET', '/v1/driver', { once: true }));
+    const rideIds = [rideId, nextRideId].flatMap((id) => id ?? []);
+    await this.refreshOpenRides(new Set(rideIds), true);
+    for (const id of rideIds) await this.refreshRide(id, true);
   }
 }

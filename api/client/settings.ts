@@ -74,7 +74,9 @@ export interface Rules {
     readonly detourFactor: number;
     readonly declineCostSeconds: number;
     readonly fairnessSeconds: number;
+    readonly nextRideSeconds?: number;
   };
+  readonly repositioning?: { readonly enabled?: boolean };
   readonly surge: {
     readonly windowSeconds: number;
     readonly slideSeconds: number;

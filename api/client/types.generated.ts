@@ -201,6 +201,12 @@ export interface Driver {
   readonly problem: 'no-position' | 'stale-position' | 'inaccurate-position' | null;
   /** Null unless the car is in a queue. */
   readonly rank: RankPlace | null;
+  /** Whether the driver may be offered a ride while finishing another. */
+  readonly acceptsNextRide: boolean;
+  /** The ride that a busy driver has accepted, and goes to after this one. */
+  readonly nextRideId: string | null;
+  /** Where an idle driver is advised to wait. */
+  readonly suggestion: Suggestion | null;
 }
 
 /** Where a driver was last known to be. */
@@ -223,6 +229,16 @@ export interface RankPlace {
   readonly place: number | null;
   /** When the car joined. */
   readonly since: string;
+}
+
+/** Advice to an idle driver. Ignoring it costs nothing. */
+export interface Suggestion {
+  /** Opaque. */
+  readonly id: string;
+  /** Where riders are expected and cars are few. */
+  readonly target: Point;
+  /** When it lapses. */
+  readonly expiresAt: string;
 }
 
 /** A driver whom the matcher weighed for a ride. */

@@ -46,6 +46,8 @@ export interface StatusChange {
   readonly status: 'available' | 'offline';
   readonly vehicle?: Partial<Vehicle>;
   readonly afterRide?: boolean;
+  /** Whether an offer may come during a ride. A driver who leaves it out says no. */
+  readonly acceptsNextRide?: boolean;
   readonly reason?: string;
 }
 

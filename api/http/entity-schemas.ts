@@ -17,12 +17,14 @@ import * as field from './fields.js';
 type Values = Readonly<Record<string, unknown>>;
 
 /** Those that the OpenAPI document names. The others are written out where they are used. */
-export const namedRecords = ['Point', 'Ride', 'Offer', 'Driver', 'Candidate'] as const;
+export const namedRecords = ['Point', 'Ride', 'Offer', 'Driver', 'Suggestion', 'Candidate'] as const;
 
 const maxMapKeyLength = 64;
 
 function described(schema: TSchema, description: string): TSchema {
   const own = (schema as { description?: string }).description;
+  // `With` would put off a reference until it is resolved, which Fastify never does.
+  if (Type.IsRef(schema)) return Type.Ref(schema.$ref, { description });
   return Type.With(schema, { description: own ? `${description} ${own}` : description });
 }
 

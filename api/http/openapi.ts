@@ -14,7 +14,7 @@ The server sends the current state, then \`synced\`, then every change.
 
 | Route | Client sends | Server sends |
 |---|---|---|
-| \`/v1/driver/heartbeat\` | \`heartbeat {lat, lng, ts?, speed?, heading?, accuracy?}\` | \`driver\`, \`offer\`, \`ride\` |
+| \`/v1/driver/heartbeat\` | \`heartbeat {lat, lng, ts?, speed?, heading?, accuracy?}\` | \`driver\`, \`offer\`, \`ride\`, \`suggestion\` |
 | \`/v1/rider/events\` | nothing | \`ride\`, \`position {rideId, position, heading, etaSeconds}\` |
 | \`/v1/operator/events\` | \`watch {bounds: {south, west, north, east}, batch?}\` | \`driver\`, \`offer\`, \`ride\`, \`position {driverId, status, rideId, position}\` |
 

@@ -1,47 +1,21 @@
 // Where a ride's car is, and how long it has to go. Every heartbeat that a rider watches comes here, so no outside router is asked.
-import { distanceMeters, headingDegrees, type Point } from '../../geo/distance.js';
+import { cellCenter, cellOf, districtResolution, parentCell } from '../../geo/cells.js';
+import { distanceMeters } from '../../geo/distance.js';
 import { StreetTravel, travelTo } from '../../geo/streets/street-travel.js';
 import { StraightTravel } from '../../geo/travel.js';
+import { type WayAhead, wayToDropoff } from '../../geo/way-ahead.js';
+import { hasEnded } from '../../schemas/entities.js';
 import { positionJson } from '../../schemas/presentation.js';
 import { marketById } from '../../schemas/settings.js';
-import type { DriverPosition, DriverPositionJson, Ride } from '../../schemas/types.generated.js';
+import type { Driver, DriverPosition, DriverPositionJson, Ride } from '../../schemas/types.generated.js';
 import type { Markets } from '../settings/markets.js';
 import { KeptRoutes } from './kept-routes.js';
+import type { Reads } from './reads.js';
 
 export interface Sighting {
   readonly position: DriverPositionJson | null;
   readonly heading: number | null;
   readonly etaSeconds: number | null;
-}
-
-/** Makes a leg that lies behind the car lose to one that fits as well and lies ahead, as on a return trip. */
-const wrongWayMeters = 200;
-
-function isBehind(car: DriverPosition, place: Point): boolean {
-  return (
-    car.heading !== null && Math.abs(((headingDegrees(car, place) - car.heading + 540) % 360) - 180) > 90
-  );
-}
-
-/** The places that a car has yet to reach, and the straight way through them. */
-interface WayAhead {
-  readonly places: readonly Point[];
-  readonly meters: number;
-}
-
-/** Nobody reports a stop, so the car is taken to be on the leg that it strays from least. */
-function wayToDropoff(car: DriverPosition, places: readonly Point[]): WayAhead {
-  let best = { strayMeters: Infinity, meters: 0, at: 0 };
-  let laterMeters = 0;
-  for (const [at, to] of [...places.entries()].slice(1).reverse()) {
-    const from = places[at - 1] as Point;
-    const [legMeters, aheadMeters] = [distanceMeters(from, to), distanceMeters(car, to)];
-    const strayMeters =
-      distanceMeters(from, car) + aheadMeters - legMeters + (isBehind(car, to) ? wrongWayMeters : 0);
-    if (strayMeters <= best.strayMeters + 1) best = { strayMeters, meters: aheadMeters + laterMeters, at };
-    laterMeters += legMeters;
-  }
-  return { places: places.slice(best.at), meters: best.meters };
 }
 
 function wayAhead({ status, pickup, stops, dropoff }: Ride, car: DriverPosition): WayAhead | null {
@@ -63,6 +37,32 @@ export class Sightings {
     const way = wayAhead(ride, car);
     const etaSeconds = way && Math.round(this.secondsOver(way, ride, car));
     return { position: positionJson(car), heading: car.heading, etaSeconds };
+  }
+
+  /** For a ride's driver, who may have another ride to finish first. */
+  async ofDriver(
+    ride: Ride,
+    { rideId, position }: Pick<Driver, 'rideId' | 'position'>,
+    reads: Pick<Reads, 'ride'>,
+  ): Promise<Sighting> {
+    if (rideId === null || rideId === ride.id) return this.of(ride, position);
+    const ahead = await reads.ride(rideId);
+    if (!ahead) return this.of(ride, null);
+    return hasEnded(ahead) ? this.of(ride, position) : this.behind(ahead, ride, position);
+  }
+
+  /** The car's true place and heading would tell this rider where the one aboard is going. */
+  private behind(ahead: Ride, ride: Ride, car: DriverPosition | null): Sighting {
+    if (!car) return this.of(ride, null);
+    const district = cellCenter(parentCell(cellOf(car), districtResolution));
+    const position = positionJson({ ...district, at: car.at, heading: null });
+    const restSeconds = this.of(ahead, car).etaSeconds;
+    const onward = ahead.dropoff && this.of(ride, { ...ahead.dropoff, at: car.at, heading: null }).etaSeconds;
+    return {
+      position,
+      heading: null,
+      etaSeconds: restSeconds === null || onward === null ? null : restSeconds + onward,
+    };
   }
 
   private secondsOver({ places, meters }: WayAhead, ride: Ride, car: DriverPosition): number {

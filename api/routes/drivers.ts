@@ -30,6 +30,12 @@ const statusBody = Type.Object(
     status: Type.Enum(['available', 'offline']),
     vehicle: field.optional(vehicle),
     afterRide: field.optional(Type.Boolean({ description: "A busy driver goes offline at the ride's end." })),
+    acceptsNextRide: field.optional(
+      Type.Boolean({
+        description:
+          'Whether the app can show an offer during a ride. A driver who leaves it out says no. An operator who does changes nothing.',
+      }),
+    ),
     reason: field.reason,
   },
   field.closed,
@@ -55,7 +61,7 @@ const statusChange = {
   method: 'PUT',
   key: 'optional',
   description:
-    "Going offline declines an open offer. Leaving `vehicle` out keeps it, and a driver's own is passed over while " +
+    "Going offline declines an open offer, and hands back a next ride. Leaving `vehicle` out keeps it, and a driver's own is passed over while " +
     '`vehicleLocked` is true.',
   body: statusBody,
   answer: ref('Driver'),
@@ -84,6 +90,7 @@ async function setStatus(
     status: body.status,
     vehicle: vehicleIn(body.vehicle),
     afterRide: body.afterRide ?? false,
+    acceptsNextRide: body.acceptsNextRide ?? (actor.role === 'driver' ? false : null),
     reason: body.reason || null,
   });
   return driverIn(reply, services);

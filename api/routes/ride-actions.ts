@@ -77,7 +77,7 @@ async function byTheMeter(
   if (driverId) return commands.toDrivers({ type: 'ReadMeter', ...on, driverId, step, fare });
   return commands.toRides(
     step === 'start'
-      ? { type: 'StartRide', ...on, meters: null }
+      ? { type: 'StartRide', ...on, meters: null, attemptInHand: null }
       : { type: 'CompleteRide', ...on, fare, progress: null },
   );
 }
@@ -119,7 +119,7 @@ export function addRideActionRoutes(app: FastifyInstance, services: Services): v
     operationId: 'markArrived',
     summary: 'The driver is at the pickup',
     body: field.reasonOnly,
-    send: (on) => commands.toRides({ type: 'MarkArrived', ...on }),
+    send: (on) => commands.toRides({ type: 'MarkArrived', ...on, attemptInHand: null }),
   });
   addAction('start', {
     roles: crew,

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { Type } from 'typebox';
 import { hasEnded, rideStatuses } from '../../schemas/entities.js';
-import { isoTime, offerJson, rideJson } from '../../schemas/presentation.js';
+import { candidateJson, isoTime, offerJson, rideJson } from '../../schemas/presentation.js';
 import type { Ride } from '../../schemas/types.generated.js';
 import type { TimelineEvent } from '../../state/views/erasure.js';
 import { belongsTo } from '../../state/views/live/projection.js';
@@ -73,8 +73,8 @@ function timelineJson(event: TimelineEvent): object {
     driverId,
     ...shared,
     offer: offerJson(offer, event.at),
-    choice,
-    runnersUp,
+    choice: choice && candidateJson(choice),
+    runnersUp: runnersUp.map((candidate) => candidateJson(candidate)),
   };
 }
 
@@ -143,14 +143,16 @@ export function addRideReadRoutes(app: FastifyInstance, { access, reads, sightin
     operationId: 'getRidePosition',
     tag: 'Rides',
     summary: "The ride's car, and its time to the pickup or, on the trip, the dropoff",
-    description: 'All three are null while the ride has no car, and once it has ended.',
+    description:
+      'All three are null while the ride has no car, and once it has ended. While the car is finishing another ride, ' +
+      'the time includes the rest of that, the position is good to about 500 m, and there is no heading.',
     params: field.entityParams,
     answer: sightingAnswer,
     problems: ['not-found'],
     async handle(call) {
       const ride = await visibleRide(call);
       const driver = ride.driverId === null || hasEnded(ride) ? null : await reads.driver(ride.driverId);
-      return sightings.of(ride, driver?.position ?? null);
+      return driver ? sightings.ofDriver(ride, driver, reads) : sightings.of(ride, null);
     },
   });
 

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { newDriver } from '../../schemas/entities.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
+import { suggestionJson } from '../../schemas/presentation.js';
 import type { Driver, RankPlace } from '../../schemas/types.generated.js';
 import { BadHeartbeat, parseHeartbeat } from '../heartbeats/parse.js';
 import { type EntityChange, Session } from './session.js';
@@ -21,6 +22,7 @@ export class DriverSession extends Session {
   readonly connectionId = `${replicaId}.${connections++}`;
   private readonly partition = partitionOfKey(this.caller.id, this.services.access.partitions);
   private openOfferId: string | null = null;
+  private suggestionId: string | undefined;
   private unansweredPings = 0;
   private hasAnswered = false;
   /** The driver as last sent, while available. */
@@ -75,7 +77,10 @@ export class DriverSession extends Session {
   protected override deliver(change: EntityChange): void {
     super.deliver(change);
     if (change.type === 'driver') {
-      const { status, version, problem, rank } = change.entity;
+      const { status, version, problem, rank, suggestion } = change.entity;
+      if (suggestion?.id !== this.suggestionId)
+        this.send({ type: 'suggestion', suggestion: suggestion && suggestionJson(suggestion) });
+      this.suggestionId = suggestion?.id;
       this.shown = status === 'available' ? { version, problem } : null;
       this.queued = rank && {
         version,

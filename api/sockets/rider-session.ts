@@ -1,5 +1,6 @@
 import { hasEnded } from '../../schemas/entities.js';
 import type { DriverPosition, Ride } from '../../schemas/types.generated.js';
+import type { Sighting } from '../reads/sighting.js';
 import { type EntityChange, Session } from './session.js';
 
 export class RiderSession extends Session {
@@ -11,13 +12,24 @@ export class RiderSession extends Session {
     return [...this.assigned.values()].flatMap(({ driverId }) => driverId ?? []);
   }
 
-  /** A rider sees a car only while it is on their own ride. */
+  /** A rider sees a car only while it is on their own ride, and roughly while it finishes the one before. */
   showCar(rideId: string | null, driverId: string, position: DriverPosition): void {
+    const { sightings, reads, recent } = this.services;
     const ride = this.assigned.get(rideId ?? '');
-    if (rideId === null || ride?.driverId !== driverId) return;
-    if (this.lastPosition?.rideId === rideId && position.at < this.lastPosition.at) return;
-    this.lastPosition = { rideId, at: position.at };
-    this.send({ type: 'position', rideId, ...this.services.sightings.of(ride, position) });
+    if (ride?.driverId === driverId) return this.show(ride, position, sightings.of(ride, position));
+    const driver = recent.driver(driverId);
+    const next = [...this.assigned.values()].find((each) => each.driverId === driverId);
+    if (rideId === null || !next || (driver && driver.nextRideId !== next.id)) return;
+    sightings.ofDriver(next, { rideId, position }, reads).then(
+      (sighting) => this.assigned.get(next.id) === next && this.show(next, position, sighting),
+      () => undefined,
+    );
+  }
+
+  private show({ id: rideId }: Ride, { at }: DriverPosition, sighting: Sighting): void {
+    if (!sighting.position || (this.lastPosition?.rideId === rideId && at < this.lastPosition.at)) return;
+    this.lastPosition = { rideId, at };
+    this.send({ type: 'position', rideId, ...sighting });
   }
 
   protected async currentState(): Promise<EntityChange[]> {
@@ -46,7 +58,9 @@ export class RiderSession extends Session {
     hub.watchCar(driverId, this);
     // The car appears at once, and not at its next heartbeat, unless the view is down.
     reads.driver(driverId).then(
-      (driver) => driver?.position && this.showCar(ride.id, driverId, driver.position),
+      (driver) =>
+        driver?.position &&
+        this.showCar(driver.nextRideId === ride.id ? driver.rideId : ride.id, driverId, driver.position),
       () => undefined,
     );
   }

@@ -42,6 +42,7 @@ export async function startShifts(access: Access, driverIds: readonly string[]):
       status: 'available',
       vehicle: null,
       afterRide: false,
+      acceptsNextRide: false,
       key: null,
       reason: null,
     }));

@@ -1,9 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import type { Offer, OfferEvent, RideEvent } from '../../schemas/types.generated.js';
+import type { Offer, OfferEvent, RideEvent, SuggestionEvent } from '../../schemas/types.generated.js';
 import type { Instruments, Sample } from './instruments.js';
 
 const waitBuckets = [0.05, 0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 20, 40, 80, 160, 320];
 const maxRemembered = 100_000;
+
+export type MeasuredEvent = RideEvent | OfferEvent | SuggestionEvent;
 
 type UnansweredOffer = Pick<Offer, 'marketId' | 'offeredAt' | 'expiresAt'>;
 
@@ -16,6 +18,7 @@ export class DispatchMetrics {
   private readonly toMatch;
   private readonly offers;
   private readonly transitions;
+  private readonly suggestions;
 
   constructor(
     instruments: Instruments,
@@ -23,7 +26,7 @@ export class DispatchMetrics {
   ) {
     this.toOffer = instruments.seconds(
       'request_to_offer',
-      "From a search's start to its first offer.",
+      "From a search's start to its first offer, or to its being held for a busy car.",
       ['market'],
       waitBuckets,
     );
@@ -35,6 +38,10 @@ export class DispatchMetrics {
     );
     this.offers = instruments.counter('offers', 'Offers that closed, by outcome.', ['market', 'outcome']);
     this.transitions = instruments.counter('ride_transitions', 'Ride events, by cause.', ['market', 'cause']);
+    this.suggestions = instruments.counter('suggestions', 'Suggestions made, and how they ended.', [
+      'market',
+      'status',
+    ]);
     instruments.gauge('oldest_open_offer_seconds', 'The age of the oldest open offer.', ['market'], () =>
       this.greatest((offer) => (now() - offer.offeredAt) / 1000),
     );
@@ -52,16 +59,18 @@ export class DispatchMetrics {
     this.countFromMs = this.now();
   }
 
-  take(event: RideEvent | OfferEvent): void {
+  take(event: MeasuredEvent): void {
     if (event.type === 'OfferEvent') return this.takeOffer(event);
     if (event.at < this.countFromMs) return;
+    if (event.type === 'SuggestionEvent')
+      return this.suggestions.inc({ market: event.marketId, status: event.status });
     const { marketId: market, searchStartedAt } = event.ride;
     this.transitions.inc({ market, cause: event.cause });
     if (event.cause === 'matched' && searchStartedAt !== null)
       this.toMatch.observe({ market }, secondsSince(searchStartedAt, this.now()));
   }
 
-  private takeOffer({ at, offer }: OfferEvent): void {
+  private takeOffer({ at, offer, choice }: OfferEvent): void {
     const { id, marketId, offeredAt, expiresAt, searchStartedAt, status } = offer;
     const isNew = at >= this.countFromMs;
     if (status !== 'offered') {
@@ -72,7 +81,10 @@ export class DispatchMetrics {
     this.openOffers.set(id, { marketId, offeredAt, expiresAt });
     const search = `${offer.rideId} ${searchStartedAt}`;
     if (isNew && !this.offeredSearches.has(search))
-      this.toOffer.observe({ market: marketId }, secondsSince(searchStartedAt, this.now()));
+      this.toOffer.observe(
+        { market: marketId },
+        secondsSince(searchStartedAt, choice?.heldSince ?? this.now()),
+      );
     this.offeredSearches.set(search, true);
   }
 

@@ -2,14 +2,14 @@ import { readSettings } from '../../api/settings/publish.js';
 import { waitingLetterCounter } from '../../replay/dead-letters/letters.js';
 import { defaultSettings, marketsOf } from '../../schemas/settings.js';
 import { topics } from '../../schemas/topics.js';
-import type { HeartbeatEvent, OfferEvent, RideEvent } from '../../schemas/types.generated.js';
+import type { HeartbeatEvent } from '../../schemas/types.generated.js';
 import { pause } from '../../streams/backoff.js';
 import type { Clock } from '../../streams/clock/clock.js';
 import type { Logger } from '../../streams/logger.js';
 import { positionsAt } from '../../streams/reading.js';
 import { startProjection } from '../node/projection.js';
 import type { Storage } from '../storage/storage.js';
-import { DispatchMetrics } from './dispatch.js';
+import { DispatchMetrics, type MeasuredEvent } from './dispatch.js';
 import type { Instruments } from './instruments.js';
 import { positionMeter } from './positions.js';
 
@@ -31,9 +31,9 @@ export async function startMonitor(
   const { log, now, stampNow } = storage;
   const dispatch = new DispatchMetrics(instruments, now);
   let hasLookedBack = false;
-  const sink = await startProjection<RideEvent | OfferEvent>(storage, logger, {
+  const sink = await startProjection<MeasuredEvent>(storage, logger, {
     group: 'metrics',
-    sources: [topics.rideEvents, topics.dispatchEvents],
+    sources: [topics.rideEvents, topics.dispatchEvents, topics.suggestions],
     apply: async (events) => events.forEach((event) => dispatch.take(event)),
     lingerMs: 25,
     saveEveryMs: 60_000,

@@ -4,11 +4,15 @@ import type { TaskLoopOptions, TaskStatus } from '../../streams/task-loop.js';
 import type { TopologyRunner } from '../../streams/topology-runner.js';
 import type { Observation } from '../../streams/types.js';
 import type { ProposalRefused } from '../../topologies/rides/attempts.js';
+import type { NextRideTaken } from '../../topologies/rides/claims.js';
 import type { Instruments, Sample } from './instruments.js';
 
 function isRefusal(observation: Observation): observation is ProposalRefused {
   return observation.kind === 'proposal-refused';
 }
+
+const isNextRide = (observation: Observation): observation is NextRideTaken =>
+  observation.kind === 'next-ride-taken';
 
 export function taskHooks(instruments: Instruments): Pick<TaskLoopOptions, 'onCommitted' | 'onFenced'> {
   const refused = instruments.counter('refused_proposals', 'Proposed drivers who were not free.', [
@@ -16,11 +20,15 @@ export function taskHooks(instruments: Instruments): Pick<TaskLoopOptions, 'onCo
     'reason',
   ]);
   const fenced = instruments.counter('fenced_commits', 'Commits refused after a takeover.', ['topology']);
+  const nextRides = instruments.counter('next_rides', 'Rides that a driver took while finishing another.', [
+    'market',
+  ]);
   return {
     onFenced: (topology) => fenced.inc({ topology }),
     onCommitted(observations) {
       for (const { marketId, reason } of observations.filter(isRefusal))
         refused.inc({ market: marketId, reason: reason ?? '' });
+      for (const { marketId } of observations.filter(isNextRide)) nextRides.inc({ market: marketId });
     },
   };
 }

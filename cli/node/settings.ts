@@ -17,6 +17,7 @@ const laterRules: readonly string[] = [
   'redispatchSilentDrivers',
   'noShow',
   'zones',
+  'repositioning',
 ] satisfies (keyof Settings)[];
 
 const firstTariffKeys: readonly string[] = [
@@ -52,7 +53,7 @@ function digestOf(settings: Settings, classes: 'as-written' | 'filled-in'): stri
   const matching = withoutLaterDefaults(
     settings.matching,
     defaultSettings.matching,
-    (key) => key === 'travel',
+    (key) => key === 'travel' || key === 'nextRideSeconds',
   );
   return createHash('sha256')
     .update(JSON.stringify({ ...counted, matching, tariffs: Object.fromEntries(tariffs) }))

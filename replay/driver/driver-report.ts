@@ -4,6 +4,7 @@ import { actorText, because } from '../ride/wording.js';
 import { columns, counted, distance, duration, placeText } from '../text.js';
 import type { DriverStory } from './explain-driver.js';
 import { missedLines } from './missed-text.js';
+import { suggestionLines } from './suggestions.js';
 import { type JudgedFix, isDoubted, type RecordedTrack } from './track.js';
 
 const fixesListed = 20;
@@ -49,7 +50,7 @@ function trackLines(
 }
 
 export function driverLines(
-  { driverId, from, to, statuses, offers, missed, track, notes }: DriverStory,
+  { driverId, from, to, statuses, offers, suggestions, missed, track, notes }: DriverStory,
   isFull: boolean,
 ): string[] {
   const statusRows = statuses.map(({ at, status, rideId, actor, reason }, index) => {
@@ -72,6 +73,7 @@ export function driverLines(
     `Driver ${driverId}, from ${from} to ${to}`,
     ...section('Statuses', ['time', 'status', 'for', 'ride', 'by'], statusRows, 'llr'),
     ...section('Offers', ['time', 'ride', 'pickup', 'outcome'], offerRows, 'llr'),
+    ...suggestionLines(suggestions),
     ...(missed ? missedLines(missed, to) : []),
     ...trackLines(track, isFull),
     ...(notes.length > 0 ? ['', ...notes] : []),

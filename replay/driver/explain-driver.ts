@@ -14,6 +14,7 @@ import {
 } from '../engine/recording.js';
 import type { RoundsOptions } from '../ride/rounds.js';
 import { type MissedRides, missedRidesOf } from './missed-rides.js';
+import { type SuggestionOutcome, suggestionsOf } from './suggestions.js';
 import { readTrack, type RecordedTrack } from './track.js';
 
 export interface StatusChange extends Pick<Driver, 'status' | 'version' | 'vehicle' | 'rideId'> {
@@ -35,6 +36,7 @@ export interface DriverStory {
   readonly to: string;
   readonly statuses: readonly StatusChange[];
   readonly offers: readonly OfferOutcome[];
+  readonly suggestions: readonly SuggestionOutcome[];
   /** Null if they were not looked for. */
   readonly missed: MissedRides | null;
   readonly track: RecordedTrack;
@@ -130,6 +132,7 @@ export async function explainDriver(options: DriverOptions, driverId: string): P
     if (offer) offered.push(offer);
   }
   const offers = await offersOf(options, offered);
+  const suggestions = await suggestionsOf(options, driverId, window);
   const track = await readTrack(options, driverId, window, options.onProgress);
   const isOpenEnded = options.toMs === undefined && statuses.length < maxStatuses;
   const nearby = options.skipsMissedRides
@@ -137,5 +140,5 @@ export async function explainDriver(options: DriverOptions, driverId: string): P
     : await missedRidesOf(options, driverId, { ...window, isOpenEnded });
   notes.push(...(nearby?.notes ?? []));
   const [from, to] = [isoTime(window.fromMs), isoTime(window.toMs)];
-  return { driverId, from, to, statuses, offers, missed: nearby?.missed ?? null, track, notes };
+  return { driverId, from, to, statuses, offers, suggestions, missed: nearby?.missed ?? null, track, notes };
 }

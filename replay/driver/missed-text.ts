@@ -5,6 +5,7 @@ import type { MissedRide, MissedRides } from './missed-rides.js';
 const labels: Record<MissedRide['reason'], string> = {
   ...reasonLabels,
   chosen: 'proposed',
+  awaited: 'held for this car, until a better one came',
   'no-position': 'no position',
   unknown: 'not seen by the matcher',
   desk: 'chosen by the desk',

@@ -3,7 +3,7 @@ import { distanceMeters, type Point } from '../../geo/distance.js';
 import type { Rules } from '../../schemas/settings.js';
 import { costOf, obstacleTo } from '../../topologies/cells/candidates.js';
 import type { ExplainedRide, MatchingRound } from '../../topologies/cells/explanation.js';
-import type { CellsContext } from '../../topologies/cells/stores.js';
+import { carIn, type CellsContext } from '../../topologies/cells/stores.js';
 import { travelToPickup } from '../../topologies/maps.js';
 import { describeRecomputation } from '../engine/coverage.js';
 import type { LastKnownState } from '../ride/bystanders.js';
@@ -67,7 +67,7 @@ function verdictIn(
   state: LastKnownState,
 ): Verdict {
   const market = ctx.settings.index.market(marketId);
-  const [demand, car] = [ctx.demand.get(own.rideId), ctx.cars.get(driverId)];
+  const [demand, car] = [ctx.demand.get(own.rideId), carIn(ctx, driverId)];
   const chosen = own.cars.find((each) => each.outcome === 'chosen' && each.driverId !== driverId);
   const rival = chosen
     ? { driverId: chosen.driverId, pickupMeters: chosen.pickupMeters, cost: chosen.cost }

@@ -14,7 +14,7 @@ import {
   isMatchingRound,
   type MatchingRound,
 } from '../../topologies/cells/explanation.js';
-import type { CellsContext } from '../../topologies/cells/stores.js';
+import { carIn, type CellsContext } from '../../topologies/cells/stores.js';
 import { topologies } from '../../topologies/index.js';
 import { travelToPickup } from '../../topologies/maps.js';
 import { describeLosses, describeRecomputation } from '../engine/coverage.js';
@@ -111,10 +111,11 @@ function searchesOf({ events }: Evidence): SearchSpan[] {
 
 function weighed(car: ExplainedCar, ctx: CellsContext): WeighedCar {
   const { driverId, outcome, otherRideId, pickupMeters, positionAgeMs } = car;
-  const { lat, lng } = ctx.cars.get(driverId) as Car;
+  const { lat, lng, freeAt } = carIn(ctx, driverId) as Car;
   const { cost: total, pickupEtaSeconds, declineRiskSeconds, fairnessCreditSeconds } = car;
   const cost = { total, pickupEtaSeconds, declineRiskSeconds, fairnessCreditSeconds };
-  return { driverId, lat, lng, outcome, otherRideId, pickupMeters, positionAgeMs, cost };
+  const finishing = freeAt !== null && { freeInSeconds: Math.max(0, freeAt - ctx.now) / 1000 };
+  return { driverId, lat, lng, outcome, otherRideId, pickupMeters, positionAgeMs, ...finishing, cost };
 }
 
 function weighedOnStreets(
@@ -128,8 +129,9 @@ function weighedOnStreets(
     .toSorted((a, b) => a.pickupEtaSeconds - b.pickupEtaSeconds)
     .slice(0, routesPerRound);
   return cars.map((car) => {
-    const isDrawn = car.outcome === 'chosen' || car === inReach[0] || quickest.includes(car);
-    const course = isDrawn ? travel.course(ctx.cars.get(car.driverId) as Car, pickup) : null;
+    const isDrawn =
+      ['chosen', 'awaited'].includes(car.outcome) || car === inReach[0] || quickest.includes(car);
+    const course = isDrawn ? travel.course(carIn(ctx, car.driverId) as Car, pickup) : null;
     return {
       ...weighed(car, ctx),
       timedBy: car.timedBy,

@@ -32,7 +32,9 @@ function carRow(car: WeighedCar, round: Round): string[] {
 function notable(cars: readonly WeighedCar[]): WeighedCar[] {
   const weighed = cars.filter(({ cost }) => cost).slice(0, carsPerRound - minUnseenListed);
   const unseen = cars.filter(({ cost }) => !cost).slice(0, carsPerRound - weighed.length);
-  return cars.filter((car) => car.outcome === 'chosen' || unseen.includes(car) || weighed.includes(car));
+  return cars.filter(
+    (car) => ['chosen', 'awaited'].includes(car.outcome) || unseen.includes(car) || weighed.includes(car),
+  );
 }
 
 /** Unless `isFull`, as far as the few cars behind the chosen one. */
@@ -76,7 +78,8 @@ function roundLines(round: Round, isFull: boolean): string[] {
 }
 
 function entryRow(entry: StoryEntry | number): string[] {
-  if (typeof entry === 'number') return ['', '', 'cells', `… ${counted(entry, 'more round')} found no car …`];
+  if (typeof entry === 'number')
+    return ['', '', 'cells', `… ${counted(entry, 'more round')} found no car to ask …`];
   return [timeOfDay(entry.at), entry.gapMs > 0 ? `+${duration(entry.gapMs)}` : '', entry.by, entry.text];
 }
 

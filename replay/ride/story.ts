@@ -9,7 +9,7 @@ import type { Motion } from '../driver/motion.js';
 import type { JudgedFix } from '../driver/track.js';
 import type { SurgeReading } from '../surge.js';
 
-/** The matcher never sees the last three: they come from the drivers' own events. */
+/** The matcher sees a busy car only near the end of its ride, and the last two never. They come from the drivers' own events. */
 export type Reason = CarOutcome | 'busy' | 'offered' | 'offline';
 
 export interface WeighedCar extends Point {
@@ -19,6 +19,8 @@ export interface WeighedCar extends Point {
   readonly otherRideId: string | null;
   readonly pickupMeters: number;
   readonly positionAgeMs: number;
+  /** Only for a car that is finishing a ride. Its place is then the drop-off, and its pickup time includes this. */
+  readonly freeInSeconds?: number;
   /** Only in a round that had a map. */
   readonly timedBy?: Timing['timedBy'];
   /** Its way to the pickup, for the chosen car, the nearest and the quickest few. */

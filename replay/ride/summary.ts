@@ -8,7 +8,15 @@ import { approachSentences, totalMs, type WaitPart, waitParts } from './approach
 import { chooserOf } from './assignment.js';
 import type { Evidence } from './evidence.js';
 import type { Assignment, Chooser, Phase, RideStory, Round } from './story.js';
-import { actorText, asRecomputed, because, passedOver, queueText } from './wording.js';
+import {
+  actorText,
+  asRecomputed,
+  awaitedIn,
+  awaitedText,
+  because,
+  passedOver,
+  queueText,
+} from './wording.js';
 
 const phaseNames: Partial<Record<RideStatus, Phase['name']>> = {
   scheduled: 'booked',
@@ -53,7 +61,7 @@ function waitSentence(ride: Ride, waited: readonly WaitPart[]): string {
 }
 
 function offersSentence(offers: readonly Offer[], rounds: readonly Round[]): string[] {
-  const lost = rounds.filter(({ driverId }) => driverId === null);
+  const lost = rounds.filter((round) => round.driverId === null && !awaitedIn(round));
   const count = (status: Offer['status']): number => offers.filter((offer) => offer.status === status).length;
   const endings = (['declined', 'expired', 'withdrawn', 'accepted'] as const).filter(count);
   const told = endings.map((status) => `${count(status)} ${status}`).join(', ');
@@ -62,6 +70,30 @@ function offersSentence(offers: readonly Offer[], rounds: readonly Round[]): str
     ...(count('offered') > 1 || count('offered') > count('accepted')
       ? [`It took ${counted(count('offered'), 'offer')}${told && `: ${told}`}.`]
       : []),
+  ];
+}
+
+function heldSentence(rounds: readonly Round[]): string[] {
+  const held = rounds.filter(awaitedIn);
+  const awaited = held[0] && awaitedIn(held[0]);
+  if (!held[0] || !awaited) return [];
+  return [
+    `${counted(held.length, 'matching round')} held it for a busy car. The first did so for ${awaitedText(awaited, held[0])}`,
+  ];
+}
+
+/** A driver's reports say whether another ride comes first. */
+function nextRideSentence({ inputs }: Evidence, driverId: string | undefined): string[] {
+  const reports = inputs.flatMap(({ message, record }) =>
+    message.type === 'DriverClaimed' && message.driverId === driverId
+      ? { ...message, atMs: record.timeMs }
+      : [],
+  );
+  const taken = reports.find(({ isNext }) => isNext);
+  if (!taken) return [];
+  const free = reports.find(({ isNext, atMs }) => !isNext && atMs >= taken.atMs);
+  return [
+    `${driverId} took it while finishing another ride${free ? `, and was free ${duration(free.atMs - taken.atMs)} later` : ''}.`,
   ];
 }
 
@@ -163,8 +195,10 @@ export function summaryOf(
   return [
     waitSentence(ride, waitParts(phases, approaches)),
     ...offersSentence(offers, rounds),
+    ...heldSentence(rounds),
     ...deskSentence(evidence, assignment),
     ...(assignment ? assignmentSentences(assignment, rounds) : lastRoundSentence(ride, rounds)),
+    ...nextRideSentence(evidence, assignment?.driverId),
     ...approaches.flatMap(approachSentences),
     ...jobSentence(ride),
     ...zonesSentence(ride),

@@ -6,6 +6,7 @@ import type { Chooser, Queue, QueuedCar, Reason, Round, WeighedCar } from './sto
 
 export const reasonLabels: Record<Reason, string> = {
   chosen: 'chosen',
+  awaited: 'awaited',
   costlier: 'costlier',
   'used-for-another-ride': 'better used for another ride',
   'too-far': 'too far',
@@ -54,7 +55,9 @@ export function outcomeLabel(car: JudgedCar, round: Round): string {
 /** What the label leaves unsaid. */
 export function reasonDetail(car: JudgedCar, round: Round): string {
   const timedBy = 'timedBy' in car ? car.timedBy : undefined;
-  return [outcomeDetail(car, round), timedBy && timingDetails[timedBy]].filter(Boolean).join('; ');
+  const freeIn = 'freeInSeconds' in car ? car.freeInSeconds : undefined;
+  const finishing = freeIn !== undefined && `free there in ${duration(1000 * freeIn)}`;
+  return [outcomeDetail(car, round), finishing, timedBy && timingDetails[timedBy]].filter(Boolean).join('; ');
 }
 
 const timingDetails = {
@@ -110,7 +113,32 @@ export function queueText({ queue }: Round): string {
   return queue.cars.length === 0 ? ` There was no car in ${name}.` : ` No car in ${name} could go.`;
 }
 
+export const awaitedIn = ({ cars }: Round): WeighedCar | undefined =>
+  cars.find(({ outcome }) => outcome === 'awaited');
+
+/** Why a busy car was better than any free one. */
+export function awaitedText(
+  { driverId, freeInSeconds = 0, pickupMeters, cost }: WeighedCar,
+  round: Round,
+): string {
+  const etaOf = (car: Pick<WeighedCar, 'cost'>): number => car.cost?.pickupEtaSeconds ?? Infinity;
+  const [free] = round.cars
+    .filter(
+      (car) => car.freeInSeconds === undefined && ['costlier', 'used-for-another-ride'].includes(car.outcome),
+    )
+    .sort((a, b) => etaOf(a) - etaOf(b));
+  const fate = free?.outcome === 'used-for-another-ride' ? `, and was ${reasonLabels[free.outcome]}` : '';
+  const rival = free
+    ? `The quickest free car, ${free.driverId}, needed ${duration(1000 * etaOf(free))}${fate}.`
+    : 'No free car could come.';
+  const plan = `was to drop off in ${duration(1000 * freeInSeconds)}, ${distance(pickupMeters)} from the pickup`;
+  return `${driverId}, which ${plan}, and so be there in ${duration(1000 * etaOf({ cost }))}. ${rival}`;
+}
+
 export function roundText(round: Round): string {
+  const awaited = awaitedIn(round);
+  if (awaited)
+    return `Round ${round.number}${asRecomputed(round)} held the ride for ${awaitedText(awaited, round)}`;
   const chosen = round.cars.find(({ outcome }) => outcome === 'chosen');
   const others = passedOver(round);
   if (!chosen) {
@@ -123,6 +151,8 @@ export function roundText(round: Round): string {
       : '';
   const verb = round.result === 'assigned' ? 'chose' : 'proposed';
   const choice = `Round ${round.number}${asRecomputed(round)} ${verb} ${chosen.driverId}, ${distance(chosen.pickupMeters)} away${byRoad}.`;
+  if (chosen.freeInSeconds !== undefined)
+    return `Round ${round.number}${asRecomputed(round)} could hold the ride no longer, and ${verb} ${awaitedText(chosen, round)}`;
   return `${choice}${queueText(round)} ${others ? `Nearer cars: ${others}.` : 'No car was nearer.'}`;
 }
 
@@ -139,6 +169,9 @@ export function settingsText({ settings, rides, map }: Round): string {
     `reach ${distance(matching.maxPickupMeters)}`,
     map ? `times by road on map ${map.digest.slice(0, 12)}` : `${matching.pickupSpeedKmh} km/h`,
     `detour ${matching.detourFactor}`,
+    ...(matching.nextRideSeconds > 0
+      ? [`busy cars count ${matching.nextRideSeconds} s before a drop-off`]
+      : []),
     `positions good for ${positionTtlSeconds} s`,
   ];
   return `${counted(rides, 'ride')} in the round. Settings version ${version}, market ${marketId}: ${rules.join(', ')}.`;
@@ -198,6 +231,8 @@ export function rideEventText(event: RideEvent): string {
     'reservation-lifted': `The reservation${releasedDriverId === null ? '' : ` for ${releasedDriverId}`} was lifted by ${who}`,
     'assignment-failed': `The early assignment failed, and ${sequel}`,
     'driver-silent': `Taken from ${releasedDriverId}, whose car was silent, and ${sequel}`,
+    'handed-back': `Handed back by ${releasedDriverId}, whose shift ends with the ride in hand, and ${sequel}`,
+    'sooner-car-found': `Taken from ${releasedDriverId}, who was running late, for a car that is clearly sooner`,
     'alerts-changed': alerts,
     'vehicle-changed': `${ride.driverId} changed to a car of the class ${ride.vehicle?.class}`,
     'fare-corrected': `The fare was set by ${who}${amount(ride.fare, 'to')}`,

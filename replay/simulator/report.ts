@@ -11,6 +11,10 @@ export interface SimulationReport {
   /** From the request, or a booking's time, to the pickup. Null if nobody was picked up. */
   readonly meanWaitSeconds: number | null;
   readonly p90WaitSeconds: number | null;
+  /** Rides that a driver took with a rider still aboard. */
+  readonly chained: number;
+  /** All driving without a rider, over the rides completed. Null if none was, or it was not measured. */
+  readonly emptyMetersPerRide: number | null;
   readonly offers: number;
   readonly declinedOffers: number;
   readonly expiredOffers: number;
@@ -56,16 +60,25 @@ export class Tally {
     increase(this.waits, Math.round((waitMs * stepsPerSecond) / 1000));
   }
 
-  report(): SimulationReport {
+  report({
+    chained,
+    emptyMeters,
+  }: {
+    readonly chained: number;
+    readonly emptyMeters: number | null;
+  }): SimulationReport {
+    const completed = this.endings.get('completed') ?? 0;
     const meanSteps = Math.round((this.waitedMs * stepsPerSecond) / 1000 / this.pickups);
     return {
       requested: this.ended,
-      completed: this.endings.get('completed') ?? 0,
+      completed,
       noDriver: this.endings.get('no_driver') ?? 0,
       cancelled: this.endings.get('cancelled') ?? 0,
       refused: this.endings.get('refused') ?? 0,
       meanWaitSeconds: this.pickups > 0 ? meanSteps / stepsPerSecond : null,
       p90WaitSeconds: this.waitSecondsAt(0.9),
+      chained,
+      emptyMetersPerRide: completed > 0 && emptyMeters !== null ? Math.round(emptyMeters / completed) : null,
       offers: this.offers.get('offered') ?? 0,
       declinedOffers: this.offers.get('declined') ?? 0,
       expiredOffers: this.offers.get('expired') ?? 0,

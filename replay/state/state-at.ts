@@ -17,8 +17,10 @@ import { type OnProgress, type Recording, type TaskId, taskName, tasksOf } from 
 import { allOutputs, TaskReplay } from '../engine/task-replay.js';
 import { surgeAt, type SurgeReading } from '../surge.js';
 
-export interface OpenDemand extends Omit<Demand, 'waitingSince'> {
+export interface OpenDemand extends Omit<Demand, 'waitingSince' | 'commitAt' | 'heldSince'> {
   readonly waitingSince: string;
+  readonly commitAt: string | null;
+  readonly heldSince: string | null;
 }
 
 export interface CityState {
@@ -106,7 +108,12 @@ export async function stateAt(
     demand: demand
       .flat()
       .sort((a, b) => a.waitingSince - b.waitingSince)
-      .map((ride) => ({ ...ride, waitingSince: isoTime(ride.waitingSince) })),
+      .map((ride) => ({
+        ...ride,
+        waitingSince: isoTime(ride.waitingSince),
+        commitAt: isoTime(ride.commitAt),
+        heldSince: isoTime(ride.heldSince),
+      })),
     surge: await surgeAt(recording, atMs, settings),
     settings,
     notes,

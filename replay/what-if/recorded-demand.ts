@@ -2,7 +2,13 @@ import { hasEnded } from '../../schemas/entities.js';
 import { InputError } from '../../schemas/input-error.js';
 import { topics } from '../../schemas/topics.js';
 import type { Ride } from '../../schemas/types.generated.js';
-import { clockSlackMs, readMessages, type Recording, type TimeWindow } from '../engine/recording.js';
+import {
+  clockSlackMs,
+  readMessages,
+  readTopic,
+  type Recording,
+  type TimeWindow,
+} from '../engine/recording.js';
 import { type SimulationReport, Tally } from '../simulator/report.js';
 import type { Behaviour, PlannedRequest } from '../simulator/world/scenario.js';
 
@@ -36,10 +42,24 @@ class DemandReader {
     answerMs: 0,
   };
 
+  private readonly jobsByDriver = new Map<
+    string,
+    { readonly matchedAt: number; readonly endedAt: number }[]
+  >();
+
   constructor(
     private readonly recording: Recording,
     private readonly window: TimeWindow,
   ) {}
+
+  /** Rides that were matched before their driver's last had ended. */
+  get chained(): number {
+    return [...this.jobsByDriver.values()].flatMap((jobs) =>
+      jobs
+        .sort((a, b) => a.matchedAt - b.matchedAt)
+        .filter(({ matchedAt }, at) => matchedAt < (jobs[at - 1]?.endedAt ?? 0)),
+    ).length;
+  }
 
   /** A ride's events and its offers share a partition number. It reads past the window until its rides have ended. */
   async readPartition(partition: number): Promise<void> {
@@ -119,6 +139,12 @@ class DemandReader {
       durationSeconds,
     };
     this.requests.push(request);
+    const { driverId, matchedAt } = ride;
+    if (driverId !== null && matchedAt !== null) {
+      const jobs = this.jobsByDriver.get(driverId) ?? [];
+      jobs.push({ matchedAt, endedAt: endedAt ?? Infinity });
+      this.jobsByDriver.set(driverId, jobs);
+    }
     const times = {
       requestedAtMs: requestedAt,
       matchedAtMs: ride.matchedAt,
@@ -133,13 +159,20 @@ class DemandReader {
   }
 }
 
+/** Of the suggestions that no ride cut short. With none to go by, all are followed. */
+async function followRateIn(recording: Recording, window: TimeWindow): Promise<number> {
+  const counts = { suggested: 0, reached: 0, expired: 0, withdrawn: 0 };
+  for await (const { message } of readTopic(recording, topics.suggestions, window)) counts[message.status]++;
+  return 1 - ratio(counts.expired, counts.expired + counts.reached);
+}
+
 /** The rides requested in a window, what became of them, and how people behaved. */
 export async function readDemand(recording: Recording, window: TimeWindow): Promise<RecordedDemand> {
   const reader = new DemandReader(recording, window);
   for (let partition = 0; partition < recording.partitions; partition++)
     await reader.readPartition(partition);
   const { sums } = reader;
-  const happened = reader.tally.report();
+  const happened = reader.tally.report({ chained: reader.chained, emptyMeters: null });
   return {
     requests: reader.requests.sort((a, b) => a.atMs - b.atMs || (a.id < b.id ? -1 : 1)),
     happened,
@@ -150,6 +183,7 @@ export async function readDemand(recording: Recording, window: TimeWindow): Prom
       boardingDelaySeconds: ratio(sums.boardingMs / 1000, sums.boardings),
       riderCancelRate: ratio(sums.riderCancels, happened.requested),
       driverCancelRate: ratio(sums.driverCancels, sums.matches),
+      followRate: await followRateIn(recording, window),
     },
     hails: sums.hails,
     unfinished: sums.unfinished,

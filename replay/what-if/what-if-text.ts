@@ -20,6 +20,8 @@ const measures: Measure[] = [
   ['outside every market', (report) => report.refused],
   ['mean wait, s', (report) => report.meanWaitSeconds, tenths],
   ['90th percentile wait, s', (report) => report.p90WaitSeconds, tenths],
+  ['taken before a drop-off', (report) => report.chained],
+  ['empty metres per ride', (report) => report.emptyMetersPerRide],
   ['offers', (report) => report.offers],
   ['rides with surge', (report) => report.surged],
 ];

@@ -47,10 +47,11 @@ const seconds = (amount = 0): string => `${amount.toFixed(1)} s`;
 function assumptionsOf({ behaviour, hails, unfinished }: RecordedDemand, isOnStreets: boolean): string[] {
   return [
     'Riders ask for the same rides at the same times, whatever the price or the wait.',
-    'Drivers work their recorded shifts, start where they were first seen, and wait where they drop off. They neither cruise nor chase surge.',
+    'Drivers work their recorded shifts, start where they were first seen, and wait where they drop off or are sent. They neither cruise nor chase surge.',
     `Each driver behaves like the recorded average, whatever the offer: declines ${percent(behaviour.declineRate)}, lets ${percent(behaviour.ignoreRate)} expire, ` +
       `answers in ${seconds(behaviour.answerDelaySeconds)} and gives up ${percent(behaviour.driverCancelRate)} of accepted rides.`,
     `${percent(behaviour.riderCancelRate)} of riders cancel within two minutes unless picked up, and boarding takes ${seconds(behaviour.boardingDelaySeconds)}.`,
+    `Where the rules allow it, every driver takes next rides, and ${percent(behaviour.followRate)} of suggestions to move are followed.`,
     ...(isOnStreets
       ? [
           "In both runs cars drive the quickest way on the map's streets, at its speeds, whatever the matcher knows of them. The next line holds off the map.",

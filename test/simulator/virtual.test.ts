@@ -172,3 +172,34 @@ describe('generated demand', () => {
       expect(distanceMeters(pickup, { lat: 48.85, lng: 2.35 })).toBeLessThan(15_000);
   });
 });
+
+describe('looking ahead', () => {
+  test('empty driving is counted as far as it went', async () => {
+    const { report } = await run(scenarioOf([{}, { atMs: startMs + 20 * minuteMs }]));
+    expect(report).toMatchObject({ completed: 2, chained: 0, emptyMetersPerRide: (1.3 * (1000 + 2000)) / 2 });
+  });
+
+  test('a car takes its next rider before the drop-off, and fetches them after it', async () => {
+    const second = { atMs: startMs + 580_000, pickup: north(3100) };
+    const scenario = scenarioOf([{}, second]);
+    expect((await run(scenario)).report).toMatchObject({ completed: 1, noDriver: 1 });
+    const { report, byId } = await run(scenario, {
+      settings: parseSettings({ matching: { nextRideSeconds: 120 } }),
+    });
+    expect(report).toMatchObject({ completed: 2, chained: 1 });
+    expect(byId.r1.pickedUpAtMs - byId.r0.droppedOffAtMs).toBeCloseTo(26_000, -2);
+  });
+
+  test('cars that follow suggestions come back for the riders, also through a lull, and those that ignore them do not', async () => {
+    const rules = { matching: { maxPickupMeters: 1500 } };
+    const requests = Array.from({ length: 12 }, (_, at) => ({
+      atMs: startMs + 4 * at * minuteMs,
+      durationSeconds: 60,
+    }));
+    const scenario = scenarioOf(requests, [{}, {}, {}, {}]);
+    const settings = parseSettings({ ...rules, repositioning: { enabled: true } });
+    const plain = (await run(scenario, { settings: parseSettings(rules) })).report;
+    expect((await run(scenario, { settings })).report.completed).toBeGreaterThan(plain.completed + 3);
+    expect((await run(scenario, { settings, behaviour: { followRate: 0 } })).report).toEqual(plain);
+  });
+});

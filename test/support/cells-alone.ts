@@ -57,7 +57,16 @@ export class CellsAlone {
     const usual = { seenAt: now, idleSince: now, vehicle: defaultVehicle, acceptanceRate: 1, ticket: null };
     const supply = positions.map(([driverId, point]) => ({
       driverId,
-      car: { cell: cellOf(point), spot: null, otherSpot: null, ...point, ...usual, ...overrides },
+      car: {
+        cell: cellOf(point),
+        spot: null,
+        otherSpot: null,
+        freeAt: null,
+        course: null,
+        ...point,
+        ...usual,
+        ...overrides,
+      },
     }));
     for (let partition = 0; partition < partitions; partition++) {
       const items = supply.filter(({ car }) =>
@@ -83,6 +92,7 @@ export class CellsAlone {
       pickup: unlabelled(pickup),
       precedence: 0,
       secondChances: [],
+      commitAt: null,
       vehicleClass: null,
       seats: 1,
       features: [],

@@ -57,6 +57,13 @@ export function setStatus(
   status: 'available' | 'offline',
   more: Partial<Avro.SetDriverStatus> = {},
 ): Avro.SetDriverStatus {
-  const rest = { reply: null, vehicle: null, afterRide: false, reason: null, key: null };
+  const rest = {
+    reply: null,
+    vehicle: null,
+    afterRide: false,
+    acceptsNextRide: null,
+    reason: null,
+    key: null,
+  };
   return { type: 'SetDriverStatus', actor: asDriver(driverId), driverId, status, ...rest, ...more };
 }

@@ -8,17 +8,23 @@ import { deadLetterHeaders } from '../../streams/dead-letters.js';
 import type { NewRecord } from '../../streams/log/log.js';
 import { poisonMessage } from './poison.js';
 
-type Published = Avro.RideEvent | Avro.OfferEvent | Avro.DriverEvent | Avro.Reply;
+type Published = Avro.RideEvent | Avro.OfferEvent | Avro.DriverEvent | Avro.SuggestionEvent | Avro.Reply;
 
-const watched = [topics.rideEvents, topics.dispatchEvents, topics.driverEvents, topics.replies].map(
-  ({ name }) => name,
-);
+const watched = [
+  topics.rideEvents,
+  topics.dispatchEvents,
+  topics.driverEvents,
+  topics.suggestions,
+  topics.replies,
+].map(({ name }) => name);
 
 /** Sees every transaction as it commits, and checks the promises after each. */
 export class Auditor {
   readonly rides = new Map<string, Avro.Ride>();
   readonly offers = new Map<string, Avro.Offer>();
   readonly drivers = new Map<string, Avro.Driver>();
+  /** By driver, those that stand. */
+  readonly suggestions = new Map<string, Avro.Suggestion>();
   readonly replies = new Map<string, Avro.Reply>();
   /** What happened, by name, so that a run can show that it was not idle. */
   readonly seen = new Set<string>();
@@ -59,6 +65,7 @@ export class Auditor {
   private take(message: Published) {
     if (message.type === 'Reply') return this.takeReply(message);
     if (message.type === 'RideEvent') return this.takeRide(message);
+    if (message.type === 'SuggestionEvent') return this.takeSuggestion(message);
     if (message.type === 'OfferEvent') {
       const { offer } = message;
       const before = this.offers.get(offer.id);
@@ -86,6 +93,7 @@ export class Auditor {
       `${driver.status} driver ${driver.id} is in a queue`,
     );
     const before = this.drivers.get(driver.id);
+    this.checkPlan(before, driver);
     if (before?.rank && driver.rank?.since === before.rank.since && driver.rank.turn !== before.rank.turn) {
       assert.equal(message.actor.role, 'operator', `driver ${driver.id} changed places by itself`);
       this.seen.add('rank moved');
@@ -94,6 +102,36 @@ export class Auditor {
     if (before?.status === 'busy' && driver.rank && driver.rank.since < message.at)
       this.seen.add('rank regained');
     this.drivers.set(driver.id, driver);
+  }
+
+  private checkPlan(before: Avro.Driver | undefined, driver: Avro.Driver) {
+    const { id, status, rideId, nextRideId, offer, suggestion, rank } = driver;
+    const isNewNext = nextRideId !== null && nextRideId !== before?.nextRideId;
+    if (isNewNext || (rideId !== null && offer))
+      assert(
+        before?.acceptsNextRide && driver.acceptsNextRide && !driver.offlineAfterRide && status === 'busy',
+        `driver ${id} is given a next ride unasked`,
+      );
+    if (isNewNext) this.seen.add('next taken');
+    if (before?.nextRideId && nextRideId === null)
+      this.seen.add(rideId === before.nextRideId ? 'next moved up' : 'next lost');
+    if (before?.rideId && before.offer && status === 'offered') this.seen.add('next offer moved up');
+    assert(
+      !suggestion || (['available', 'offered'].includes(status) && !rank),
+      `driver ${id} is not idle, and is told to move`,
+    );
+  }
+
+  private takeSuggestion({ driverId, suggestion, status }: Avro.SuggestionEvent) {
+    const standing = this.suggestions.get(driverId)?.id;
+    assert.equal(
+      standing,
+      status === 'suggested' ? undefined : suggestion.id,
+      `driver ${driverId}'s suggestions overlap`,
+    );
+    if (status === 'suggested') this.suggestions.set(driverId, suggestion);
+    else this.suggestions.delete(driverId);
+    this.seen.add(`suggestion ${status}`);
   }
 
   private takeRide({ ride, cause, at, changed }: Avro.RideEvent) {
@@ -135,27 +173,26 @@ export class Auditor {
     assert(isPublished, `${commandId} was acknowledged with a ride that the log does not hold`);
   }
 
+  /** A driver's own record names at most two rides, so it is enough that it names every ride that has the driver. */
   private checkNoDoubleDispatch() {
-    const rideByDriver = new Map<string | null, string>();
-    const held = this.liveRides.filter(({ driverId }) => driverId !== null);
-    for (const { driverId, id: rideId } of held) {
-      assert(!rideByDriver.has(driverId), `driver ${driverId} has two rides`);
-      rideByDriver.set(driverId, rideId);
-      assert.equal(
-        this.drivers.get(driverId ?? '')?.rideId,
-        rideId,
-        `driver ${driverId} is assigned but not locked`,
-      );
+    for (const { driverId, id, status } of this.liveRides.filter(({ driverId }) => driverId !== null)) {
+      const { rideId, nextRideId } = this.drivers.get(driverId ?? '') ?? {};
+      assert(id === rideId || id === nextRideId, `driver ${driverId} is assigned but not locked`);
+      assert(id === rideId || status === 'matched', `driver ${driverId} has two rides under way`);
     }
     const offered = new Set<string | null>();
-    for (const { driverId, rideId } of this.openOffers) {
+    for (const { driverId, rideId, id } of this.openOffers) {
       assert(!offered.has(driverId), `driver ${driverId} has two open offers`);
       offered.add(driverId);
-      assert.equal(
-        rideByDriver.get(driverId) ?? rideId,
-        rideId,
-        `driver ${driverId} has a ride and another's offer`,
-      );
+      const driver = this.drivers.get(driverId ?? '');
+      const lastInPlan = driver?.nextRideId ?? (driver?.offer?.id === id ? rideId : driver?.rideId);
+      assert.equal(lastInPlan, rideId, `driver ${driverId} has a full plan and another ride's offer`);
     }
+    for (const { id, suggestion } of this.drivers.values())
+      assert.equal(
+        suggestion?.id,
+        this.suggestions.get(id)?.id,
+        `driver ${id}'s suggestion differs from its topic's`,
+      );
   }
 }

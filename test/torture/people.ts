@@ -10,6 +10,7 @@ import { turnAt } from '../../schemas/turns.js';
 import type * as Avro from '../../schemas/types.generated.js';
 import type { Log } from '../../streams/log/log.js';
 import { disc } from '../support/areas.js';
+import { advice } from '../support/looking-ahead.js';
 import { asDriver, asRider, heartbeat, operator, requestRide, setStatus } from '../support/messages.js';
 import type { Auditor } from './auditor.js';
 import { unicodeIds, unicodeStem } from './ids.js';
@@ -53,6 +54,8 @@ export class People {
     private readonly world: { log: Log; codec: Codec; partitions: number; now: () => number },
     private readonly auditor: Auditor,
     private readonly random: Random,
+    /** Makes rides last, so that there is time to be offered another. */
+    private readonly lingers: boolean,
   ) {
     const ids = unicodeIds(random, 2 * crowd);
     [this.driverIds, this.riderIds] = [ids.slice(0, crowd), ids.slice(crowd)];
@@ -61,7 +64,8 @@ export class People {
   }
 
   async startShifts() {
-    for (const id of this.driverIds) await this.command(setStatus(id, 'available'));
+    for (const id of this.driverIds)
+      await this.command(setStatus(id, 'available', { acceptsNextRide: this.optsIn(id) }));
     await this.reportPositions();
   }
 
@@ -70,6 +74,8 @@ export class People {
     for (const id of this.driverIds) {
       if (this.random.chance(0.15)) continue;
       if (this.random.chance(0.03)) this.places.set(id, this.somewhere());
+      const target = this.auditor.suggestions.get(id)?.target;
+      if (target && this.random.chance(0.5)) this.places.set(id, { lat: target.lat, lng: target.lng });
       const place = this.places.get(id) ?? centre;
       const { partition } = codec.record(topics.driversInbox, setStatus(id, 'available'), partitions);
       const frame = codec.record(
@@ -98,7 +104,7 @@ export class People {
         key: null,
         ifVersion: null,
       };
-      await this.command({ type: 'StartRide', ...common, meters: null });
+      await this.command({ type: 'StartRide', ...common, meters: null, attemptInHand: null });
       await this.command({ type: 'CompleteRide', ...common, fare: null, progress: null });
     }
   }
@@ -138,6 +144,11 @@ export class People {
     const { log, codec, partitions } = this.world;
     const inbox = topics.ridesInbox.types.includes(message.type) ? topics.ridesInbox : topics.driversInbox;
     await log.append([codec.record(inbox as never, message as never, partitions)]);
+  }
+
+  /** The first driver's app never does. */
+  private optsIn(driverId: string) {
+    return driverId !== this.driverIds[0] && this.random.chance(0.9);
   }
 
   private somewhere() {
@@ -258,11 +269,11 @@ export class People {
         0.5,
         () => ({ type: 'SetDevice', reply: null, key: once.key, driverId, platform: 'fcm', token: name }),
       ],
-      [6, () => onRide && { type: 'MarkArrived', ...onRide }],
+      [6, () => onRide && { type: 'MarkArrived', ...onRide, attemptInHand: null }],
       [1, () => byDesk && { type: 'MarkNoShow', ...byDesk, position: null }],
       [3, () => onRide && { type: 'ReportNoShow', ...onRide, driverId: onRide.actor.id ?? '' }],
-      [2, () => onRide && { type: 'StartRide', ...onRide, meters: null }],
-      [5, () => byTheMeter('start')],
+      [2, () => onRide && { type: 'StartRide', ...onRide, meters: null, attemptInHand: null }],
+      [this.lingers ? 25 : 5, () => byTheMeter('start')],
       [6, () => byTheMeter('complete')],
       [
         3,
@@ -276,7 +287,8 @@ export class People {
       ],
       [3, () => onRide && { type: 'CompleteRide', ...onRide, fare: someFare(), progress: null }],
       [1, () => ({ type: 'HailRide', reply: null, driverId, idempotencyKey })],
-      [8, () => setStatus(driverId, 'available', once)],
+      [8, () => setStatus(driverId, 'available', { ...once, acceptsNextRide: this.optsIn(driverId) })],
+      [2, () => advice(driverId, movePoint(this.places.get(driverId) ?? centre, 0, 450), this.world.now())],
       [2, () => setStatus(driverId, 'offline', { ...once, afterRide: random.chance(0.5) })],
       [2, () => ({ type: 'DriverConnected', driverId, connectionId })],
       [2, () => ({ type: 'DriverDisconnected', driverId, connectionId })],

@@ -77,6 +77,38 @@ export const plantedBugs: Record<string, Sabotage> = {
     },
   ),
 
+  'taking every busy driver for one who accepts a next ride': around<Avro.ConfirmRide, DriverContext>(
+    'ConfirmRide',
+    (confirmation, ctx, real) => {
+      const driver = ctx.drivers.get(confirmation.driverId);
+      if (driver && confirmation.itinerary) ctx.drivers.put(driver.id, { ...driver, acceptsNextRide: true });
+      real(confirmation);
+    },
+  ),
+
+  'starting a next ride before the drop-off': around<Avro.StartRide, RideContext>(
+    'StartRide',
+    (start, ctx, real) => real({ ...start, attemptInHand: ctx.rides.get(start.rideId)?.attempt ?? 0 }),
+  ),
+
+  'freeing a driver of the whole plan when one ride ends': around<Avro.ReleaseDriver, DriverContext>(
+    'ReleaseDriver',
+    (release, ctx, real) => {
+      const driver = ctx.drivers.get(release.driverId);
+      if (driver?.lock?.rideId === release.rideId) ctx.drivers.put(driver.id, { ...driver, nextLock: null });
+      real(release);
+    },
+  ),
+
+  'leaving a suggestion with a driver who takes a ride': around<Avro.AcceptOffer, DriverContext>(
+    'AcceptOffer',
+    (accept, ctx, real) => {
+      const driver = ctx.drivers.get(accept.driverId);
+      if (driver) ctx.drivers.put(driver.id, { ...driver, move: null });
+      real(accept);
+    },
+  ),
+
   'forgetting idempotency keys': around<Avro.RequestRide, RideContext>('RequestRide', (request, ctx, real) =>
     real({ ...request, idempotencyKey: `${ctx.offset}` }),
   ),

@@ -72,12 +72,17 @@ const settings = {
   },
 };
 
+const ahead = { matching: { nextRideSeconds: 1800 }, repositioning: { enabled: true } };
+/** A short search commits to a busy car at once, and a longer one is first held for it. */
+const waysToLookAhead = [{}, ahead, { ...ahead, searchTimeoutSeconds: 10 }];
+
 class Simulation {
   readonly auditor = new Auditor(codec, settings.bookingGraceSeconds * 1000);
   private readonly time: SimulatedTime;
   private readonly memory = new MemoryLog({ now: () => this.time.stamp(), commitMarkers: true });
   private readonly random: Random;
   private readonly mapChanges: Random;
+  private readonly lookingAhead;
   private readonly world;
   private readonly damage;
   private readonly people: People;
@@ -90,6 +95,7 @@ class Simulation {
     const random = (this.random = new Random(String(seed), 'faults'));
     this.time = new SimulatedTime(startMs, new Random(String(seed), 'clocks'), sabotage);
     this.mapChanges = new Random(String(seed), 'maps');
+    this.lookingAhead = pick(new Random(String(seed), 'looking ahead'), waysToLookAhead) ?? {};
     this.damage = storeDamager(seed, sabotage);
     const oneIn = pick(random, [15, 60, 1e9]) ?? 1;
     const topologies = Object.values(realTopologies).map((each) =>
@@ -104,7 +110,12 @@ class Simulation {
       codeVersion: 'torture',
       now: this.time.now,
     };
-    this.people = new People(this.world, this.auditor, new Random(String(seed), 'people'));
+    this.people = new People(
+      this.world,
+      this.auditor,
+      new Random(String(seed), 'people'),
+      'matching' in this.lookingAhead,
+    );
     this.slots = topologies.flatMap((topology) =>
       Array.from({ length: partitions }, (_, partition) => {
         const owner = this.newWorker({ topology, partition });
@@ -119,6 +130,7 @@ class Simulation {
     const value = codec.encode(
       settingsChanged({
         ...settings,
+        ...this.lookingAhead,
         redispatchSilentDrivers: this.random.chance(0.5),
         zones: this.random.chance(0.5) ? [rankZone] : [],
       }),
@@ -271,6 +283,11 @@ class Simulation {
       [],
       'a driver is stuck',
     );
+
+    const overdue = [...auditor.suggestions].filter(
+      ([, { expiresAt }]) => expiresAt < this.time.now() - clockToleranceMs,
+    );
+    assert.deepEqual(overdue, [], 'a suggestion is stuck');
 
     for (const slot of this.slots) {
       await slot.owner.task?.flush();

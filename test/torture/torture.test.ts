@@ -6,9 +6,9 @@ test('the promises hold through a fixed set of seeds, which between them do ever
   const seen = new Set<string>();
   for (let seed = 1; seed <= 40; seed++) for (const name of await simulateFaults(seed)) seen.add(name);
   const kinds = (prefix: string) => [...seen].filter((name) => name.startsWith(prefix)).length;
-  expect(['ride', 'offer', 'fault', 'dead letter', 'clock', 'rank', 'maps'].map(kinds)).toEqual([
-    21, 5, 11, 1, 4, 4, 3,
-  ]);
+  expect(
+    ['ride', 'offer', 'fault', 'dead letter', 'clock', 'rank', 'maps', 'next', 'suggestion'].map(kinds),
+  ).toEqual([23, 5, 11, 1, 4, 4, 3, 4, 4]);
   for (const name of ['time', 'waiting', 'cancellation', 'no-show', 'correction'])
     expect(seen).toContain(`line ${name}`);
 });

@@ -6,7 +6,16 @@ import type { Market } from '../../schemas/settings.js';
 import type { Candidate, Car, Demand } from '../../schemas/types.generated.js';
 import type { CellsContext } from './stores.js';
 
-export type Obstacle = 'stale' | 'unsuitable' | 'barred' | 'held';
+export type Obstacle = 'stale' | 'busy' | 'unsuitable' | 'barred' | 'held';
+
+function isAwaitable(freeAt: number, ride: Demand, { matching }: Market, ctx: CellsContext): boolean {
+  return ride.commitAt !== null && freeAt - ctx.now <= matching.nextRideSeconds * 1000;
+}
+
+/** With the rest of any ride that the car is on. */
+function secondsToPickup({ value: { freeAt }, seconds }: Timed<Car>, now: number): number {
+  return freeAt === null ? seconds : seconds + Math.max(0, freeAt - now) / 1000;
+}
 
 /** What, distance apart, keeps a car from being proposed for a ride, even as a last resort. */
 export function obstacleTo(
@@ -17,24 +26,24 @@ export function obstacleTo(
   ctx: CellsContext,
 ): Obstacle | undefined {
   if (ctx.now - car.seenAt > market.positionTtlSeconds * 1000) return 'stale';
+  if (car.freeAt !== null && !isAwaitable(car.freeAt, ride, market, ctx)) return 'busy';
   if (!suits(car.vehicle, ride)) return 'unsuitable';
   if (ride.barred.includes(driverId) && !ride.secondChances.includes(driverId)) return 'barred';
-  return ctx.holds.get(driverId) ? 'held' : undefined;
+  const isAwaited = car.freeAt !== null && ctx.awaited.get(driverId) !== undefined;
+  return isAwaited || ctx.holds.get(driverId) ? 'held' : undefined;
 }
 
 /** The cost is `pickupEtaSeconds + declineRiskSeconds - fairnessCreditSeconds`. */
-export interface CostedCandidate extends Candidate, Pick<Timing, 'timedBy'> {
+export interface CostedCandidate extends Omit<Candidate, 'heldSince'>, Pick<Timing, 'timedBy'> {
   readonly declineRiskSeconds: number;
   readonly fairnessCreditSeconds: number;
 }
 
 const fullCreditIdleMs = 10 * 60_000;
 
-export function costOf(
-  { id, value: car, meters, seconds: pickupEtaSeconds, timedBy }: Timed<Car>,
-  rules: MatchingRules,
-  now: number,
-): CostedCandidate {
+export function costOf(timed: Timed<Car>, rules: MatchingRules, now: number): CostedCandidate {
+  const { id, value: car, meters, timedBy } = timed;
+  const pickupEtaSeconds = secondsToPickup(timed, now);
   const adjusts = rules.policy === 'batch';
   const declineRiskSeconds = adjusts ? rules.declineCostSeconds * share(1 - car.acceptanceRate) : 0;
   const idleShare = share((now - car.idleSince) / fullCreditIdleMs);

@@ -1,6 +1,6 @@
 import { NearestIndex } from '../../geo/nearest-index.js';
 import { defaultVehicle } from '../../schemas/entities.js';
-import type { Car, Spot, Ticket, Vehicle } from '../../schemas/types.generated.js';
+import type { Car, CarCourse, Spot, Ticket, Vehicle } from '../../schemas/types.generated.js';
 import type { Slots } from '../../state/stores/packed-map.js';
 import type { Table } from '../../streams/types.js';
 import { SpotSlots } from '../spot-slots.js';
@@ -19,12 +19,14 @@ function blankCar(): Car {
     ticket: null,
     spot: null,
     otherSpot: null,
+    freeAt: null,
+    course: null,
   };
 }
 
 class CarSlots implements Slots<Car> {
   private readonly numbers: number[] = [];
-  private readonly references: (string | Vehicle | Ticket | null)[] = [];
+  private readonly references: (string | Vehicle | Ticket | CarCourse | number | null)[] = [];
   private readonly spots = new SpotSlots();
   private readonly otherSpots = new SpotSlots();
   private readonly borrowed = blankCar();
@@ -37,9 +39,11 @@ class CarSlots implements Slots<Car> {
     numbers[at + 2] = car.seenAt;
     numbers[at + 3] = car.acceptanceRate;
     numbers[at + 4] = car.idleSince;
-    references[3 * entry] = car.cell;
-    references[3 * entry + 1] = car.vehicle;
-    references[3 * entry + 2] = car.ticket;
+    references[4 * entry] = car.cell;
+    references[4 * entry + 1] = car.vehicle;
+    references[4 * entry + 2] = car.ticket;
+    // A busy car has no suggestion, so the two share a slot.
+    references[4 * entry + 3] = car.freeAt ?? car.course;
     this.spots.put(entry, car.spot);
     this.otherSpots.put(entry, car.otherSpot);
   }
@@ -53,7 +57,7 @@ class CarSlots implements Slots<Car> {
   }
 
   clear(entry: number): void {
-    this.references.fill(null, 3 * entry, 3 * entry + 3);
+    this.references.fill(null, 4 * entry, 4 * entry + 4);
   }
 
   private readInto(car: Writable<Car>, entry: number, spot: Spot | null, otherSpot: Spot | null): Car {
@@ -64,9 +68,12 @@ class CarSlots implements Slots<Car> {
     car.seenAt = numbers[at + 2] as number;
     car.acceptanceRate = numbers[at + 3] as number;
     car.idleSince = numbers[at + 4] as number;
-    car.cell = references[3 * entry] as string;
-    car.vehicle = references[3 * entry + 1] as Vehicle;
-    car.ticket = references[3 * entry + 2] as Ticket | null;
+    car.cell = references[4 * entry] as string;
+    car.vehicle = references[4 * entry + 1] as Vehicle;
+    car.ticket = references[4 * entry + 2] as Ticket | null;
+    const outlook = references[4 * entry + 3] as CarCourse | number | null;
+    car.freeAt = typeof outlook === 'number' ? outlook : null;
+    car.course = typeof outlook === 'number' ? null : outlook;
     car.spot = spot;
     car.otherSpot = otherSpot;
     return car;

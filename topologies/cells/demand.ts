@@ -1,19 +1,24 @@
 import type { DemandOpened, DemandWithdrawn } from '../../schemas/types.generated.js';
+import { rememberPickup } from './repositioning/summaries.js';
 import { callRoundForRide } from './round.js';
 import type { CellsContext } from './stores.js';
 import { countRequest } from './surge.js';
 
 export function openDemand(message: DemandOpened, ctx: CellsContext): void {
-  const { type, shard, ttlMs, ...ride } = message;
-  const { rideId, attempt } = ride;
+  const { type, shard, ttlMs, ...terms } = message;
+  const { rideId, attempt } = terms;
   const open = ctx.demand.get(rideId);
+  const ride = { ...terms, heldSince: open?.heldSince ?? null };
   if (open && open.attempt > attempt) return;
   // A repeat that crossed our proposal. One that comes after the hold means that the proposal was lost.
-  if (ctx.holds.index.hasProposalFor(message)) return;
+  if (ctx.holds.index.has(message)) return;
   ctx.schedule('demandDeadline', rideId, ctx.now + ttlMs);
   const isNew = open?.attempt !== attempt;
-  if (isNew || open.secondChances.length !== ride.secondChances.length) ctx.demand.put(rideId, ride);
+  const isChanged =
+    isNew || open.secondChances.length !== ride.secondChances.length || open.commitAt !== ride.commitAt;
+  if (isChanged) ctx.demand.put(rideId, ride);
   if (isNew) countRequest(ride, ctx);
+  if (isNew) rememberPickup(ride, ctx);
   callRoundForRide(ride, ctx);
 }
 

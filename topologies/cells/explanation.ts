@@ -7,15 +7,17 @@ import type { Car } from '../../schemas/types.generated.js';
 import type { Observation } from '../../streams/types.js';
 import { travelToPickup } from '../maps.js';
 import { type CostedCandidate, costOf, type Obstacle, obstacleTo, type Seeker } from './candidates.js';
+import { isHeld } from './holding.js';
 import { Queues } from './queues.js';
 import type { CellsContext } from './stores.js';
 
 /**
- * `costlier`: it could have served, and the chosen car was the better one. `behind-in-queue` and `not-in-queue`:
+ * `awaited`: it is finishing a ride, and this one is held for it. `costlier`: it could have served, and the chosen car was the better one. `behind-in-queue` and `not-in-queue`:
  * the pickup went to the head of its rank's queue. `kept-at-rank`: it was left in the queue of another rank.
  */
 export type CarOutcome =
   | 'chosen'
+  | 'awaited'
   | 'costlier'
   | 'used-for-another-ride'
   | 'too-far'
@@ -64,6 +66,7 @@ export interface MatchingRound extends Observation {
 }
 
 const nearbyCars = 20;
+const nearbyBusyCars = 5;
 
 export function isMatchingRound(observation: Observation): observation is MatchingRound {
   return observation.kind === 'matching-round';
@@ -78,11 +81,12 @@ export function explainRound(seekers: readonly Seeker[], market: Market, ctx: Ce
 
   function outcomeOf(
     { id, value, meters }: Neighbour<Car>,
-    { ride, choice }: Seeker,
+    seeker: Seeker,
     zoneIds: readonly string[],
   ): CarOutcome {
+    const { ride, choice } = seeker;
     const isInQueue = (car: Car): boolean => zoneIds.includes(car.ticket?.zoneId ?? '');
-    if (id === choice?.id) return 'chosen';
+    if (id === choice?.id) return isHeld(seeker, ctx.now) ? 'awaited' : 'chosen';
     if (meters > matching.maxPickupMeters && !isInQueue(value)) return 'too-far';
     if (choice && ride.secondChances.includes(id) && !ride.secondChances.includes(choice.id)) return 'barred';
     const obstacle = obstacleTo(ride, id, value, market, ctx);
@@ -94,7 +98,10 @@ export function explainRound(seekers: readonly Seeker[], market: Market, ctx: Ce
 
   function explainCar(car: Timed<Car>, seeker: Seeker, zoneIds: readonly string[]): ExplainedCar {
     const outcome = outcomeOf(car, seeker, zoneIds);
-    const usedFor = outcome === 'chosen' ? null : (rideByDriver.get(car.id) ?? ctx.holds.get(car.id)?.rideId);
+    const usedFor =
+      car.id === seeker.choice?.id
+        ? null
+        : (rideByDriver.get(car.id) ?? (ctx.holds.get(car.id) ?? ctx.awaited.get(car.id))?.rideId);
     const positionAgeMs = ctx.now - car.value.seenAt;
     return { ...costOf(car, matching, ctx.now), outcome, otherRideId: usedFor ?? null, positionAgeMs };
   }
@@ -112,7 +119,10 @@ export function explainRound(seekers: readonly Seeker[], market: Market, ctx: Ce
   const rides = seekers.map((seeker): ExplainedRide => {
     const { ride, candidates, choice } = seeker;
     const zoneIds = queues.zonesOf(ride);
-    const nearby = ctx.cars.index.places.nearest(ride.pickup, nearbyCars, 2 * matching.maxPickupMeters);
+    const nearby = [
+      ...ctx.cars.index.places.nearest(ride.pickup, nearbyCars, 2 * matching.maxPickupMeters),
+      ...ctx.finishing.index.places.nearest(ride.pickup, nearbyBusyCars, matching.maxPickupMeters),
+    ];
     const travel = travelToPickup(ride.pickup, market.id, ctx);
     // An estimate that decided nothing gives way to the road time.
     const isTold = (car: Timed<Car>): boolean => car.timedBy !== 'estimate' || choice?.timedBy === 'estimate';
@@ -122,7 +132,13 @@ export function explainRound(seekers: readonly Seeker[], market: Market, ctx: Ce
       .sort((a, b) => a.meters - b.meters)
       .map((car) => explainCar(car, seeker, zoneIds));
     const queue = zoneIds.length > 0 ? explainQueue(seeker, zoneIds) : null;
-    return { rideId: ride.rideId, attempt: ride.attempt, driverId: choice?.id ?? null, cars, queue };
+    return {
+      rideId: ride.rideId,
+      attempt: ride.attempt,
+      driverId: isHeld(seeker, ctx.now) ? null : (choice?.id ?? null),
+      cars,
+      queue,
+    };
   });
   return { kind: 'matching-round', at: ctx.now, marketId: market.id, policy: matching.policy, rides };
 }

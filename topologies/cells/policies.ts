@@ -32,7 +32,7 @@ export function matchNearest(seekers: readonly Seeker[], supply: RoundSupply): v
 export function giveSecondChances(seekers: readonly Seeker[], supply: RoundSupply): void {
   const hopeful = seekers.filter(({ ride, choice }) => !choice && ride.secondChances.length > 0);
   if (hopeful.length === 0) return;
-  const taken = seekers.flatMap(({ choice }) => choice ?? []);
+  const taken = seekers.flatMap(({ choice }) => (choice?.value.freeAt === null ? choice : []));
   for (const { id } of taken) supply.cars.delete(id);
   try {
     matchNearest(hopeful, supply);

@@ -10,6 +10,7 @@ import type { Market } from '../../schemas/settings.js';
 import type { Car, Demand } from '../../schemas/types.generated.js';
 import { travelToPickup } from '../maps.js';
 import { obstacleTo } from './candidates.js';
+import { isHeldForAnother } from './holding.js';
 import type { CellsContext } from './stores.js';
 
 /** The wait for a rider at the edge of `maxPickupMeters`. */
@@ -26,7 +27,8 @@ export function yieldToRivals(driverId: string, car: Car, ctx: CellsContext): vo
   for (const [marketId, pickups] of ctx.demand.index.pickupsByMarket) {
     const market = ctx.settings.index.market(marketId);
     const { policy, maxPickupMeters } = market.matching;
-    const canServe = (ride: Demand): boolean => !obstacleTo(ride, driverId, car, market, ctx);
+    const canServe = (ride: Demand): boolean =>
+      !isHeldForAnother(ride, driverId, ctx) && !obstacleTo(ride, driverId, car, market, ctx);
     const [nearest] = pickups.nearest(car, 1, maxPickupMeters, canServe);
     if (!nearest) continue;
     // A booking or a priority ride waits for nobody.

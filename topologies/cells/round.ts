@@ -2,10 +2,11 @@ import { areaContains } from '../../geo/areas.js';
 import type { Choice, Timed } from '../../geo/travel.js';
 import type { Market } from '../../schemas/settings.js';
 import { topics } from '../../schemas/topics.js';
-import type { Candidate, Car, Demand } from '../../schemas/types.generated.js';
+import type { Candidate, Car, Demand, SoonerCarWanted } from '../../schemas/types.generated.js';
 import type { Rank } from '../ranks.js';
 import { costOf, obstacleTo, type RoundSupply, type Seeker } from './candidates.js';
 import { explainRound } from './explanation.js';
+import { awaitBusyCars, busyCarsFor, heldRides, hold, isHeld } from './holding.js';
 import { giveSecondChances, matchBatch, matchNearest } from './policies.js';
 import { areQueuesGathering, drawFromQueues, Queues, serveFromQueues } from './queues.js';
 import { RoundTimes } from './round-times.js';
@@ -15,13 +16,14 @@ import type { CellsContext } from './stores.js';
 export const holdMs = 2000;
 const maxRunnersUp = 3;
 
-// A round leaves no waiting ride with a car that could serve it. So the next is called only when a
-// ride or a car changes, and only if that makes such a pair.
+// A round leaves no waiting ride with a free car that could serve it, unless it is held for a busy one. So the
+// next is called only when a ride or a car changes, and only if that makes such a pair.
 
 export function callRoundForRide(ride: Demand, ctx: CellsContext): void {
   const market = ctx.settings.index.market(ride.marketId);
   const { among, radiusMeters, accepts } = choiceOf(ride, 'any', market, ctx, 1);
-  if (among.nearest(ride.pickup, 1, radiusMeters, accepts).length > 0 || hasQueuedCar(ride, market, ctx))
+  const hasFreeCar = among.nearest(ride.pickup, 1, radiusMeters, accepts).length > 0;
+  if (hasFreeCar || hasQueuedCar(ride, market, ctx) || busyCarsFor(ride, 1, market, ctx).length > 0)
     callRound(ride.marketId, ctx);
   else if (ctx.explaining)
     ctx.observe(explainRound([{ ride, candidates: [], choice: undefined }], market, ctx));
@@ -69,16 +71,23 @@ export function runRound(marketId: string, ctx: CellsContext): void {
   const isGathering = areQueuesGathering(ctx);
   const hasHope = ({ ride, candidates }: Seeker): boolean =>
     candidates.length + ride.secondChances.length > 0;
+  const held = heldRides(marketId, ctx);
   const rides = (ctx.demand.index.pickupsByMarket.get(marketId)?.values() ?? [])
+    .filter(({ rideId }) => !held.has(rideId))
     .filter((ride) => !isGathering || queues.zonesOf(ride).length === 0)
     .sort(inTurn);
   const times = new RoundTimes(rides, market, ctx);
   const waiting = times
     .shortlist((ride, limit) => choiceOf(ride, 'unasked', market, ctx, limit))
     .map((candidates, at): Seeker => ({ ride: rides[at] as Demand, candidates, choice: undefined }))
-    .filter((seeker) => hasQueues || hasHope(seeker));
+    .filter((seeker) => hasQueues || ctx.finishing.size > 0 || hasHope(seeker));
 
   if (hasQueues) serveFromQueues(waiting, queues, times);
+  awaitBusyCars(
+    waiting.filter(({ choice }) => !choice),
+    market,
+    ctx,
+  );
   const unserved = waiting.filter((seeker) => !seeker.choice && hasHope(seeker));
   (market.matching.policy === 'batch' ? matchBatch : matchNearest)(
     unserved,
@@ -89,8 +98,23 @@ export function runRound(marketId: string, ctx: CellsContext): void {
   giveSecondChances(seekers, supplyOf(times, 'missed', market, ctx));
   if (seekers.every(({ candidates }) => candidates.length === 0)) return;
   if (ctx.explaining) ctx.observe(explainRound(seekers, market, ctx));
-  for (const seeker of seekers) propose(seeker, market, ctx);
+  for (const seeker of seekers) {
+    if (isHeld(seeker, ctx.now)) hold(seeker, ctx);
+    else propose(seeker, market, ctx);
+  }
   ctx.lastRoundAt.put(marketId, ctx.now);
+}
+
+/** For a ride whose car is running late. Only a free car will do, and at a rank it is the head of the queue. */
+export function seekSoonerCar({ demand: ride, withinSeconds }: SoonerCarWanted, ctx: CellsContext): void {
+  const market = ctx.settings.index.market(ride.marketId);
+  const times = new RoundTimes([ride], market, ctx);
+  const seeker: Seeker = { ride, candidates: [], choice: undefined };
+  serveFromQueues([seeker], new Queues(market, ctx), times);
+  if (!seeker.choice)
+    seeker.candidates = times.quickest(ride, choiceOf(ride, 'unasked', market, ctx, 1 + maxRunnersUp));
+  const [choice] = seeker.candidates;
+  if (choice && choice.seconds <= withinSeconds) propose({ ...seeker, choice }, market, ctx);
 }
 
 /** Which drivers a step of the round considers. Queued cars have steps of their own. */
@@ -140,7 +164,13 @@ function propose({ ride, candidates, choice }: Seeker, market: Market, ctx: Cell
   if (!choice) return;
   function toCandidate(car: Timed<Car>): Candidate {
     const { driverId, pickupMeters, pickupEtaSeconds, cost } = costOf(car, market.matching, ctx.now);
-    return { driverId, pickupMeters, pickupEtaSeconds, cost };
+    return {
+      driverId,
+      pickupMeters,
+      pickupEtaSeconds,
+      cost,
+      heldSince: car === choice ? ride.heldSince : null,
+    };
   }
   const { rideId, attempt } = ride;
   const others = candidates.filter((car) => car !== choice).map(toCandidate);

@@ -1,11 +1,13 @@
 import { parentCell, surgeResolution } from '../../geo/cells.js';
 import { NearestIndex } from '../../geo/nearest-index.js';
+import { partitionOfKey } from '../../schemas/partitioning.js';
 import { storedNumber, storedRecord } from '../../schemas/stored.js';
-import type { Demand, Hold, SurgeSample } from '../../schemas/types.generated.js';
+import type { Car, Demand, DistrictSummary, Hold, SurgeSample } from '../../schemas/types.generated.js';
 import { residentStore, tabledStore, volatileStore } from '../../streams/builder.js';
 import type { Context, StoreIndex } from '../../streams/types.js';
 import { settingsStore } from '../settings.js';
 import { CarTable } from './car-table.js';
+import { ByMarket, PlanIndex } from './repositioning/indexes.js';
 
 export class SamplesBySurgeCell implements StoreIndex<SurgeSample> {
   private readonly keysByCell = new Map<string, Set<string>>();
@@ -57,7 +59,7 @@ class HoldIndex implements StoreIndex<Hold> {
     if (after) this.attempts.add(attemptKey(after));
   }
 
-  hasProposalFor(attempt: Hold): boolean {
+  has(attempt: Hold): boolean {
     return this.attempts.has(attemptKey(attempt));
   }
 }
@@ -70,10 +72,14 @@ export const stores = {
   settings: settingsStore,
   /** By driver: available cars, halo copies included. */
   cars: tabledStore(storedRecord('Car'), () => new CarTable()),
+  /** By driver: cars near the end of a ride, at their drop-offs. */
+  finishing: tabledStore(storedRecord('Car'), () => new CarTable()),
   /** By driver: where a car was last available. It counts as supply until the surge window has passed. */
   departed: volatileStore(storedRecord('SurgeSample'), () => new SamplesBySurgeCell()),
   /** By driver. Losing a hold costs at worst a refused offer. */
   holds: volatileStore(storedRecord('Hold'), () => new HoldIndex()),
+  /** By driver: the ride that is held for a busy car. Losing it costs a round. */
+  awaited: volatileStore(storedRecord('Hold'), () => new HoldIndex()),
   /** By market. */
   lastRoundAt: volatileStore(storedNumber),
   /** When supply last came, while any car here is queued. */
@@ -82,11 +88,42 @@ export const stores = {
   demand: residentStore(storedRecord('Demand'), () => new DemandIndex()),
   /** By ride: the requests in a surge window. */
   requests: residentStore(storedRecord('SurgeSample'), () => new SamplesBySurgeCell()),
+  /** By market and cell: past requests, for repositioning. */
+  pickups: residentStore(storedRecord('PickupHistory')),
+  /** By ride. */
+  prospects: residentStore(storedRecord('Prospect')),
+  /** By market and district: what the market's next repositioning round starts from. */
+  summaries: volatileStore(storedRecord('DistrictSummary'), () => new ByMarket<DistrictSummary>()),
+  /** By market and district: the round under way. Losing it costs a minute's advice. */
+  plans: volatileStore(storedRecord('DistrictPlan'), () => new PlanIndex()),
+  /** By market: the districts whose spare cars the round has yet to place. */
+  origins: volatileStore(storedRecord('Districts')),
   /** By surge cell. */
   surge: residentStore(storedRecord('SurgeState')),
 };
 
 export type CellsContext = Context<
   typeof stores,
-  'round' | 'demandDeadline' | 'holdEnd' | 'queuesGathered' | 'sweep' | 'slide'
+  | 'round'
+  | 'reviewHeld'
+  | 'summarise'
+  | 'plan'
+  | 'place'
+  | 'demandDeadline'
+  | 'holdEnd'
+  | 'queuesGathered'
+  | 'sweep'
+  | 'slide'
 >;
+
+/** Free or finishing. */
+export function carIn(ctx: CellsContext, driverId: string): Car | undefined {
+  return ctx.cars.get(driverId) ?? ctx.finishing.get(driverId);
+}
+
+/** Whether the cell is this task's own, and not in its halo. */
+export function ownsGround(cell: string, ctx: CellsContext): boolean {
+  return (
+    partitionOfKey(parentCell(cell, ctx.settings.index.shardResolution), ctx.partitions) === ctx.partition
+  );
+}

@@ -1,12 +1,14 @@
 import { marketsOf } from '../../schemas/settings.js';
 import type { Car, Supply } from '../../schemas/types.generated.js';
 import { watchForOutage } from './queues.js';
+import { callSummary } from './repositioning/summaries.js';
 import { endNeedlessYield, yieldToRivals } from './rivals.js';
 import { callRoundForCar } from './round.js';
-import type { CellsContext } from './stores.js';
+import { carIn, type CellsContext } from './stores.js';
 
 export function updateSupply({ driverId, car }: Supply, ctx: CellsContext): void {
-  if (car) showCar(driverId, car, ctx);
+  if (car?.freeAt === null) showCar(driverId, car, ctx);
+  else if (car) showFinishingCar(driverId, car, ctx);
   else removeCar(driverId, ctx);
   if (!ctx.settings.index.ranks.isEmpty) watchForOutage(ctx);
 }
@@ -14,12 +16,24 @@ export function updateSupply({ driverId, car }: Supply, ctx: CellsContext): void
 function showCar(driverId: string, car: Car, ctx: CellsContext): void {
   if (!ctx.cars.get(driverId)) {
     ctx.departed.delete(driverId);
+    ctx.finishing.delete(driverId);
     if (!car.ticket) yieldToRivals(driverId, car, ctx);
     if (ctx.deadline('sweep', '') === undefined) scheduleSweep(ctx);
   }
+  if (ctx.settings.index.isRepositioningAnywhere) callSummary(ctx);
   endNeedlessYield(driverId, car, ctx);
   ctx.cars.put(driverId, car);
   if (ctx.demand.size > 0) callRoundForCar(driverId, car, ctx);
+}
+
+function showFinishingCar(driverId: string, car: Car, ctx: CellsContext): void {
+  // The news that it had taken a ride was lost.
+  if (ctx.cars.get(driverId)) removeCar(driverId, ctx);
+  // Its heartbeats say nothing new, until its task has estimated again.
+  const isNews = ctx.finishing.get(driverId)?.freeAt !== car.freeAt;
+  ctx.finishing.put(driverId, car);
+  if (ctx.deadline('sweep', '') === undefined) scheduleSweep(ctx);
+  if (isNews && ctx.demand.size > 0) callRoundForCar(driverId, car, ctx);
 }
 
 function removeCar(driverId: string, ctx: CellsContext): void {
@@ -28,6 +42,7 @@ function removeCar(driverId: string, ctx: CellsContext): void {
     ctx.cars.delete(driverId);
     ctx.departed.put(driverId, { cell: car.cell, seenAt: car.seenAt });
   }
+  ctx.finishing.delete(driverId);
   // The hold has done its work, and a driver who declines is free for another ride at once.
   ctx.holds.delete(driverId);
   ctx.unschedule('holdEnd', driverId);
@@ -36,7 +51,7 @@ function removeCar(driverId: string, ctx: CellsContext): void {
 /** The proposal came to nothing. */
 export function endHold(driverId: string, ctx: CellsContext): void {
   ctx.holds.delete(driverId);
-  const car = ctx.cars.get(driverId);
+  const car = carIn(ctx, driverId);
   if (car) callRoundForCar(driverId, car, ctx);
 }
 
@@ -50,8 +65,9 @@ export function supplyMemoryMs(ctx: Pick<CellsContext, 'settings'>): number {
 /** Frees memory only: matching and surge judge a position's age themselves. */
 export function sweepSupply(_key: string, ctx: CellsContext): void {
   const oldestAt = ctx.now - supplyMemoryMs(ctx);
-  for (const store of [ctx.cars, ctx.departed]) store.deleteWhere(({ seenAt }) => seenAt < oldestAt);
-  if (ctx.cars.size + ctx.departed.size > 0) scheduleSweep(ctx);
+  for (const store of [ctx.cars, ctx.finishing, ctx.departed])
+    store.deleteWhere(({ seenAt }) => seenAt < oldestAt);
+  if (ctx.cars.size + ctx.finishing.size + ctx.departed.size > 0) scheduleSweep(ctx);
 }
 
 function scheduleSweep(ctx: CellsContext): void {

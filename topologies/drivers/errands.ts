@@ -1,4 +1,5 @@
 // Commands on a ride that call here first, for what only the driver's task knows. The ride decides and answers.
+import { noAttempt } from '../../schemas/entities.js';
 import { topics } from '../../schemas/topics.js';
 import type {
   AssignDriver,
@@ -52,6 +53,9 @@ export function forwardNoShow({ driverId, ...command }: ReportNoShow, ctx: Drive
 export function readMeter({ driverId, step, fare, ...command }: ReadMeter, ctx: DriverContext): void {
   const driver = ctx.drivers.get(driverId);
   let lock = driver?.lock?.rideId === command.rideId ? withMeterRead(driverId, driver.lock, ctx) : null;
+  const attemptInHand = lock?.attempt ?? noAttempt;
+  if (step === 'arrive')
+    return ctx.send(topics.ridesInbox, { ...command, type: 'MarkArrived', attemptInHand });
   if (step === 'complete') {
     const progress = lock && progressOf(driverId, lock, ctx);
     return ctx.send(topics.ridesInbox, { ...command, type: 'CompleteRide', fare, progress });
@@ -60,5 +64,10 @@ export function readMeter({ driverId, step, fare, ...command }: ReadMeter, ctx: 
     lock = { ...lock, odometer: startedMeter(driverId, ctx) };
     ctx.drivers.put(driverId, { ...driver, lock });
   }
-  ctx.send(topics.ridesInbox, { ...command, type: 'StartRide', meters: lock?.odometer?.meters ?? null });
+  ctx.send(topics.ridesInbox, {
+    ...command,
+    type: 'StartRide',
+    meters: lock?.odometer?.meters ?? null,
+    attemptInHand,
+  });
 }

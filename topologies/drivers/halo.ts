@@ -1,9 +1,11 @@
 // An available car is shown to every partition of `cells` that owns ground within the pickup radius,
 // so that a shard's border never changes who is nearest.
-import { shardsWithin } from '../../geo/cells.js';
+import { cellOf, shardsWithin } from '../../geo/cells.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import { topics } from '../../schemas/topics.js';
 import type { Car, DriverRecord, Ticket, TrackedPosition } from '../../schemas/types.generated.js';
+import { openHandover } from './finish.js';
+import { courseOf } from './moves.js';
 import type { DriverContext } from './state.js';
 
 type CellTrack = Omit<TrackedPosition, 'halo' | 'haloMeters'>;
@@ -33,15 +35,17 @@ function withRank(halo: readonly number[], { zoneId }: Ticket, ctx: DriverContex
   return [...new Set([...halo, ...owners])].sort((a, b) => a - b);
 }
 
+/** A car that is finishing a ride is shown at its drop-off. */
 function carOf(
   driver: DriverRecord | undefined,
   { track, cell, spot, otherSpot }: CellTrack,
   ctx: DriverContext,
 ): Car | null {
-  if (driver?.status !== 'available') return null;
+  const handover = driver?.lock ? openHandover(driver, ctx) : null;
+  if (!driver || (driver.status !== 'available' && !handover)) return null;
   if (ctx.now - track.seenAtMs > ctx.settings.index.longestPositionTtlMs) return null;
   const { vehicle, acceptanceRate, idleSince, ticket } = driver;
-  return {
+  const car = {
     lat: track.lat,
     lng: track.lng,
     cell,
@@ -52,7 +56,13 @@ function carOf(
     ticket,
     spot,
     otherSpot,
+    freeAt: null,
+    course: courseOf(driver, track, ctx),
   };
+  if (!handover) return car;
+  const { place, at } = handover;
+  const atDropoff = { lat: place.lat, lng: place.lng, cell: cellOf(place), spot: null, otherSpot: null };
+  return { ...car, ...atDropoff, idleSince: at, ticket: null, freeAt: at };
 }
 
 export function sendSupply(partition: number, driverId: string, car: Car | null, ctx: DriverContext): void {
@@ -69,9 +79,10 @@ export function advertise(
 ): void {
   const { track, cell, spot, otherSpot, doubt } = place;
   const car = carOf(driver, place, ctx);
-  const haloMeters = car ? ctx.settings.index.widestPickupMeters : 0;
-  const isSameHalo = before?.cell === cell && before.haloMeters === haloMeters;
-  const around = isSameHalo ? before.halo : car ? haloOf(cell, ctx) : nowhere;
+  // Only a halo around the car's own cell can serve again.
+  const haloMeters = car?.freeAt === null ? ctx.settings.index.widestPickupMeters : 0;
+  const isSameHalo = haloMeters > 0 && before?.cell === cell && before.haloMeters === haloMeters;
+  const around = isSameHalo ? before.halo : car ? haloOf(car.cell, ctx) : nowhere;
   const halo = car?.ticket ? withRank(around, car.ticket, ctx) : around;
   if (before && before.halo !== halo) {
     for (const partition of before.halo)

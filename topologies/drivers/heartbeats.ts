@@ -11,6 +11,7 @@ import { runMeter } from './meter.js';
 import { reviewAllTickets, reviewTicket } from './queueing.js';
 import type { DriverContext } from './state.js';
 import { followStreet, matchedPosition } from './street-tracking.js';
+import { endSuggestionIfReached } from './suggestions.js';
 import { advance } from './transitions.js';
 
 const sweepMs = 60_000;
@@ -51,6 +52,7 @@ export function trackDriver(heartbeat: Heartbeat, ctx: DriverContext): void {
   if (driver.hasVagueFixes || verdict === 'inaccurate') noteVagueness(driver, track, verdict, ctx);
   // Read again, since that may have changed the driver.
   if (!ctx.settings.index.ranks.isEmpty) reviewTicket(ctx.drivers.get(driverId) ?? driver, track, ctx);
+  if (driver.suggestion && track) endSuggestionIfReached(driverId, track, ctx);
   if (driver.lock?.odometer && track) runMeter(driver.lock.odometer, heartbeat, track, verdict, ctx);
   // The ride hears at once that the silence is over.
   if (driver.lock?.reporting?.isSilent && track?.seenAtMs === ctx.now)

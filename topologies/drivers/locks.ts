@@ -1,14 +1,16 @@
 // Step 5 of the offer protocol, and the ride's answers to it. A command's reply address travels with
 // the claim and comes back with the answer, so the caller hears only once the outcome is settled.
 import { noAttempt, unlabelled } from '../../schemas/entities.js';
+import { changedFields } from '../../schemas/fields.js';
 import { worldMarketId } from '../../schemas/settings.js';
 import { topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';
 import type { DriverRecord, Lock } from '../../schemas/types.generated.js';
 import { answer, type Command, refuse, scopedKey } from '../replies.js';
 import { retire } from '../retirement.js';
+import { handoverOf } from './finish.js';
 import { startedMeter, withMeterRead } from './meter.js';
-import { keepOfferOrHail, heldOffer } from './offers-and-hails.js';
+import { keepOfferOrHail, heldOffer, unansweredOffer } from './offers-and-hails.js';
 import { endOfferFromDesk, failOffer, refuseAsClosed, refuseAsUnknown } from './offers.js';
 import { progressOf, reportingAfter } from './progress.js';
 import { suspendedRefusal } from './shifts.js';
@@ -23,10 +25,16 @@ function isSame(a: Attempt | null, b: Attempt): boolean {
   return a?.rideId === b.rideId && a.attempt === b.attempt;
 }
 
-function claim(driver: DriverRecord, wanted: Attempt, { reply }: Command, ctx: DriverContext): void {
+function lockFor({ lock, nextLock }: DriverRecord, wanted: Attempt): Lock | null {
+  return isSame(lock, wanted) ? lock : isSame(nextLock, wanted) ? nextLock : null;
+}
+
+export function claim(driver: DriverRecord, wanted: Attempt, { reply }: Command, ctx: DriverContext): void {
   const about = { reply, rideId: wanted.rideId, driverId: driver.id };
   const { vehicle } = driver;
-  const lock = isSame(driver.lock, wanted) ? driver.lock : null;
+  const lock = lockFor(driver, wanted);
+  const isNext = lock !== null && lock === driver.nextLock;
+  const wantsItinerary = driver.acceptsNextRide && ctx.settings.index.longestNextRideMs > 0;
   // A claim for a ride that does not exist yet would be released, so an unconfirmed hail is sent whole.
   if (lock?.hail) return ctx.send(topics.ridesInbox, { type: 'RideHailed', ...about, ...lock.hail, vehicle });
   ctx.send(topics.ridesInbox, {
@@ -38,6 +46,11 @@ function claim(driver: DriverRecord, wanted: Attempt, { reply }: Command, ctx: D
     vehicle,
     progress: lock && progressOf(driver.id, lock, ctx),
     isConfirmed: lock?.confirmed ?? false,
+    isNext,
+    handover: isNext ? handoverOf(driver) : null,
+    isUnwanted: lock?.isUnwanted ?? false,
+    itineraryVersion:
+      lock && (wantsItinerary || driver.nextLock) ? (lock.finish?.itinerary.rideVersion ?? 0) : null,
   });
 }
 
@@ -47,14 +60,16 @@ function causeOf(driverId: string, { actor, reason }: Lock): DriverCause {
 
 function lockAndClaim(
   driver: DriverRecord,
-  terms: Omit<Lock, 'confirmed' | 'reporting'>,
+  terms: Omit<Lock, 'confirmed' | 'reporting' | 'finish' | 'isUnwanted'>,
   command: Command,
   ctx: DriverContext,
 ): void {
-  const lock = { ...terms, confirmed: false, reporting: null };
-  const change = { status: 'busy', lock, offlineAfterRide: driver.status === 'offline' } as const;
+  const lock = { ...terms, confirmed: false, reporting: null, finish: null, isUnwanted: false };
+  const change: Partial<DriverRecord> = driver.lock
+    ? { nextLock: lock }
+    : { status: 'busy', lock, offlineAfterRide: driver.status === 'offline' };
   claim(advance(driver, change, causeOf(driver.id, lock), ctx), lock, command, ctx);
-  ctx.schedule('repeatClaim', driver.id, ctx.now + repeatUnconfirmedMs);
+  ctx.schedule(driver.lock ? 'reviewPlan' : 'repeatClaim', driver.id, ctx.now + repeatUnconfirmedMs);
 }
 
 export function acceptOffer(command: Avro.AcceptOffer, ctx: DriverContext): void {
@@ -84,7 +99,7 @@ function accept(
       : refuseAsClosed(command, offer.status, ctx);
   }
   // A repeat takes no lock. The ride answers it as it answered the first, and never assigns anew.
-  if (driver.status !== 'offered' || driver.offerId !== offer.id) return claim(driver, offer, command, ctx);
+  if (unansweredOffer(driver, ctx)?.id !== offer.id) return claim(driver, offer, command, ctx);
   ctx.unschedule('offerExpiry', offer.id);
   const lock = {
     rideId: offer.rideId,
@@ -157,36 +172,65 @@ function answerClaimant(
 
 export function confirmRide(confirmation: Avro.ConfirmRide, ctx: DriverContext): void {
   const driver = driverRecord(confirmation.driverId, ctx);
-  const { lock } = driver;
-  if (!lock || lock.confirmed || !isSame(lock, confirmation)) return answerClaimant(confirmation, null, ctx);
-  const offer = heldOffer(driver, ctx);
-  planReport(
-    { ...driver, offerId: null },
-    { ...lock, confirmed: true, hail: null, actor: null, reason: null },
-    ctx,
-  );
-  answerClaimant(confirmation, offer && closeOffer(offer, 'accepted', causeOf(driver.id, lock), ctx), ctx);
+  const lock = lockFor(driver, confirmation);
+  let accepted: Avro.Offer | null = null;
+  if (lock && !lock.confirmed) {
+    const offer = heldOffer(driver, ctx);
+    const confirmed = { ...lock, confirmed: true, hail: null, actor: null, reason: null };
+    if (lock === driver.lock) planReport({ ...driver, offerId: null }, confirmed, ctx);
+    else ctx.drivers.put(driver.id, { ...driver, offerId: null, nextLock: confirmed });
+    accepted = offer && closeOffer(offer, 'accepted', causeOf(driver.id, lock), ctx);
+  }
+  noteItinerary(confirmation, ctx);
+  answerClaimant(confirmation, accepted, ctx);
+}
+
+function noteItinerary(confirmation: Avro.ConfirmRide, ctx: DriverContext): void {
+  const { driverId, itinerary } = confirmation;
+  const driver = ctx.drivers.get(driverId);
+  if (!itinerary || !driver?.lock || !isSame(driver.lock, confirmation)) return;
+  const known = driver.lock.finish;
+  if (known && known.itinerary.rideVersion >= itinerary.rideVersion) return;
+  const isSameWay = known && changedFields(known.itinerary, { places: itinerary.places }).length === 0;
+  const finish = isSameWay ? { ...known, itinerary } : { itinerary, freeAt: null, headway: null };
+  ctx.drivers.put(driverId, { ...driver, lock: { ...driver.lock, finish } });
+  ctx.schedule('reviewPlan', driverId, ctx.now);
+}
+
+/** The next ride, or the offer of one, moves up. */
+function withoutRideInHand(
+  driver: DriverRecord,
+  release: Avro.ReleaseDriver,
+  ctx: DriverContext,
+): DriverRecord {
+  const { id, nextLock: lock, offerId, offlineAfterRide } = driver;
+  ctx.odometers.delete(id);
+  ctx.unschedule('reviewPlan', id);
+  if (lock) ctx.schedule('repeatClaim', id, ctx.now);
+  else ctx.unschedule('repeatClaim', id);
+  return {
+    ...driver,
+    status: lock ? 'busy' : offerId !== null ? 'offered' : offlineAfterRide ? 'offline' : 'available',
+    idleSince: release.wasAssigned ? ctx.now : driver.idleSince,
+    ticket: release.keepsTurn ? driver.ticket : null,
+    lock,
+    nextLock: null,
+    offlineAfterRide: lock !== null && offlineAfterRide,
+  };
 }
 
 export function releaseDriver(release: Avro.ReleaseDriver, ctx: DriverContext): void {
-  const { wasAssigned } = release;
   const driver = driverRecord(release.driverId, ctx);
-  const offer = heldOffer(driver, ctx);
-  if (isSame(driver.lock ?? offer, release)) {
-    if (offer && wasAssigned)
-      closeOffer(offer, 'accepted', driver.lock ? causeOf(driver.id, driver.lock) : byDriver(driver.id), ctx);
+  const lock = lockFor(driver, release);
+  const held = heldOffer(driver, ctx);
+  const offer = isSame(held, release) ? held : null;
+  if (lock ?? offer) {
+    if (offer && release.wasAssigned)
+      closeOffer(offer, 'accepted', lock ? causeOf(driver.id, lock) : byDriver(driver.id), ctx);
     else if (offer) closeOffer(offer, 'withdrawn', release, ctx);
-    ctx.unschedule('repeatClaim', driver.id);
-    const status = driver.offlineAfterRide ? 'offline' : 'available';
-    const idleSince = wasAssigned ? ctx.now : driver.idleSince;
-    const ticket = release.keepsTurn ? driver.ticket : null;
-    ctx.odometers.delete(driver.id);
-    advance(
-      driver,
-      { status, idleSince, ticket, lock: null, offerId: null, offlineAfterRide: false },
-      release,
-      ctx,
-    );
+    const rest = offer ? { ...driver, offerId: null } : driver;
+    const wasNext = driver.lock !== lock;
+    advance(wasNext ? { ...rest, nextLock: null } : withoutRideInHand(rest, release, ctx), {}, release, ctx);
   } else if (release.attempt === noAttempt && driver.earmark?.rideId === release.rideId) {
     ctx.drivers.put(driver.id, { ...driver, earmark: null });
   }

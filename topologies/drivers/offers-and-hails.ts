@@ -21,7 +21,8 @@ export function heldOffer({ offerId }: DriverRecord, ctx: DriverContext): Offer 
   return offerId === null ? null : (ctx.offersAndHails.get(offerId)?.offer ?? null);
 }
 
-/** The offer that the driver has yet to answer. */
+/** The offer that the driver has yet to answer. A busy driver's is for a next ride. */
 export function unansweredOffer(driver: DriverRecord, ctx: DriverContext): Offer | null {
-  return driver.status === 'offered' ? heldOffer(driver, ctx) : null;
+  const isOpen = driver.status === 'offered' || (driver.lock?.confirmed && !driver.nextLock);
+  return isOpen ? heldOffer(driver, ctx) : null;
 }

@@ -5,9 +5,10 @@ import { partitionOfKey } from '../../schemas/partitioning.js';
 import { topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';
 import type { DriverRecord } from '../../schemas/types.generated.js';
-import { travelToPickup } from '../maps.js';
+import { secondsThrough } from '../maps.js';
 import { answer, type Command, refuse } from '../replies.js';
 import { isEarmarkedForAnother } from './errands.js';
+import { handoverOf, openHandover } from './finish.js';
 import { sendSupply } from './halo.js';
 import { keepOfferOrHail, unansweredOffer } from './offers-and-hails.js';
 import { type DriverContext, driverRecord } from './state.js';
@@ -29,17 +30,21 @@ function reasonToRefuse(
   { offer, actor }: Avro.OpenOffer,
   ctx: DriverContext,
 ): string | null {
-  if (driver.status !== 'available') return driver.status;
+  const mayBeNext = actor.role !== 'operator' && openHandover(driver, ctx) !== null;
+  if (driver.status !== 'available' && !mayBeNext) return driver.status;
   if (isEarmarkedForAnother(driver, offer.rideId, ctx)) return 'earmarked';
   if (ctx.now > Math.max(offer.expiresAt, offer.offeredAt + minStaleAgeMs)) return 'stale';
   return actor.role === 'operator' || suits(driver.vehicle, offer) ? null : 'unsuitable';
 }
 
-function etaSecondsOf({ driverId, offer }: Avro.OpenOffer, ctx: DriverContext): number | null {
-  const position = ctx.positions.get(driverId);
+function etaSecondsOf(driver: DriverRecord, offer: Avro.Offer, ctx: DriverContext): number | null {
+  const position = ctx.positions.get(driver.id);
   if (offer.pickupEtaSeconds !== null || !position || !offer.pickup) return offer.pickupEtaSeconds;
   const car = { ...position.track, spot: position.spot, otherSpot: position.otherSpot };
-  return Math.round(travelToPickup(offer.pickup, offer.marketId, ctx).time(car, offer.pickup).seconds);
+  const { place = car, at = ctx.now } = handoverOf(driver) ?? {};
+  return Math.round(
+    Math.max(0, at - ctx.now) / 1000 + secondsThrough([place, offer.pickup], offer.marketId, ctx),
+  );
 }
 
 export function openOffer(message: Avro.OpenOffer, ctx: DriverContext): void {
@@ -55,14 +60,14 @@ export function openOffer(message: Avro.OpenOffer, ctx: DriverContext): void {
     version: 1,
     offeredAt: ctx.now,
     expiresAt,
-    pickupEtaSeconds: etaSecondsOf(message, ctx),
+    pickupEtaSeconds: etaSecondsOf(driver, terms, ctx),
   };
   keepOfferOrHail(offer.id, { driverId, offer, hailedRideId: null }, ctx);
   ctx.schedule('offerExpiry', offer.id, expiresAt);
   publishOffer(offer, message, ctx);
   advance(
     driver,
-    { status: 'offered', offerId: offer.id, earmark: null },
+    { status: driver.lock ? 'busy' : 'offered', offerId: offer.id, earmark: null },
     { actor: message.actor, reason: null },
     ctx,
   );
@@ -97,13 +102,14 @@ export function failOffer(
     outcome,
     reason: why.reason,
   });
+  if (driver.lock) return { ...driver, offerId: null };
   // Letting an offer run out is a way to decline it. A lost connection, or the desk's ending it, is not.
   const keepsTurn = outcome === 'expired' && (why.actor.role === 'operator' || why.reason !== 'timed-out');
   return { ...driver, status: 'available', offerId: null, ticket: keepsTurn ? driver.ticket : null };
 }
 
-/** Ends the offer if it is still unanswered. An operator's doing does not count against the driver. */
-function endOffer(
+/** Ends the offer if it is still unanswered. Neither an operator's doing nor a miss with a rider aboard counts against the driver. */
+export function endOffer(
   offerId: string,
   outcome: 'declined' | 'expired',
   why: DriverCause,
@@ -111,8 +117,9 @@ function endOffer(
 ): void {
   const kept = ctx.offersAndHails.get(offerId);
   const driver = kept && ctx.drivers.get(kept.driverId);
-  if (driver?.status !== 'offered' || driver.offerId !== offerId) return;
-  const acceptanceRate = why.actor.role === 'operator' ? driver.acceptanceRate : rateAfter(driver, false);
+  if (!driver || unansweredOffer(driver, ctx)?.id !== offerId) return;
+  const isExcused = why.actor.role === 'operator' || (driver.lock && outcome === 'expired');
+  const acceptanceRate = isExcused ? driver.acceptanceRate : rateAfter(driver, false);
   advance(failOffer(driver, outcome, why, ctx), { acceptanceRate }, why, ctx);
 }
 

@@ -12,6 +12,10 @@ const timerSlackMs = 1000;
 /** A timer that fires this late has waited for the task to come back. */
 export const pauseMs = 10_000;
 
+export function onReportGrid(atMs: number): number {
+  return gridMs * Math.ceil((atMs - timerSlackMs) / gridMs);
+}
+
 export function progressOf(driverId: string, { reporting, odometer }: Lock, ctx: DriverContext): Progress {
   const position = positionOf(driverId, ctx);
   return {
@@ -27,6 +31,6 @@ export function reportingAfter(driverId: string, lock: Lock, ctx: DriverContext)
   const { heardAt } = progressOf(driverId, lock, ctx);
   const silentAt = heardAt + Math.ceil(ctx.settings.index.notableSilenceMs(lock.marketId ?? worldMarketId));
   const isSilent = silentAt <= ctx.now;
-  const usualAt = gridMs * Math.ceil((ctx.now + reportEveryMs - timerSlackMs) / gridMs);
+  const usualAt = onReportGrid(ctx.now + reportEveryMs);
   return { heardAt, isSilent, dueAt: Math.min(usualAt, isSilent ? Infinity : silentAt) };
 }

@@ -17,37 +17,40 @@ export const suspendedRefusal: Refusal = {
 interface Shift {
   readonly isOn: boolean;
   readonly vehicle: Vehicle;
+  readonly acceptsNextRide: boolean;
 }
 
-/** A busy driver stays busy whatever is asked: only the ride can free one. */
+/** A busy driver stays busy whatever is asked: only the ride can free one. So a next ride is asked to let go. */
 function onShift(
   driver: DriverRecord,
-  { isOn, vehicle }: Shift,
+  shift: Shift,
   { actor }: DriverCause,
   ctx: DriverContext,
 ): DriverRecord {
-  if (driver.status === 'busy') return { ...driver, vehicle, offlineAfterRide: !isOn };
+  const { isOn, vehicle } = shift;
+  const acceptsNextRide = shift.acceptsNextRide && isOn;
   const offer = unansweredOffer(driver, ctx);
-  const keepsOffer = offer && isOn && (suits(vehicle, offer) || isSameVehicle(vehicle, driver.vehicle));
-  if (keepsOffer) return { ...driver, vehicle };
-  const why = { actor, reason: isOn ? 'changed-vehicle' : 'went-offline' };
+  const fits = offer && (suits(vehicle, offer) || isSameVehicle(vehicle, driver.vehicle));
+  if (fits && (driver.lock ? acceptsNextRide : isOn)) return { ...driver, vehicle, acceptsNextRide };
+  const why = { actor, reason: !isOn ? 'went-offline' : fits ? 'no-next-ride' : 'changed-vehicle' };
+  const changed = { ...failOffer(driver, 'declined', why, ctx), vehicle, acceptsNextRide };
+  if (driver.status === 'busy') {
+    const nextLock = driver.nextLock && !isOn ? { ...driver.nextLock, isUnwanted: true } : driver.nextLock;
+    return { ...changed, nextLock, offlineAfterRide: !isOn };
+  }
   const idleSince = driver.status === 'offline' ? ctx.now : driver.idleSince;
-  return {
-    ...failOffer(driver, 'declined', why, ctx),
-    status: isOn ? 'available' : 'offline',
-    vehicle,
-    idleSince,
-  };
+  return { ...changed, status: isOn ? 'available' : 'offline', idleSince };
 }
 
 function publishIfChanged(wanted: DriverRecord, why: DriverCause, ctx: DriverContext): void {
   const held = ctx.drivers.get(wanted.id);
   const hasSameCar = held && isSameVehicle(wanted.vehicle, held.vehicle);
-  const flags = ['status', 'offlineAfterRide', 'suspended', 'vehicleLocked'] as const;
+  const flags = ['status', 'offlineAfterRide', 'suspended', 'vehicleLocked', 'acceptsNextRide'] as const;
   if (hasSameCar && flags.every((flag) => wanted[flag] === held[flag])) return;
   advance(wanted, {}, why, ctx);
   // The ride names the car, and hears of another with the next report.
   if (!hasSameCar && wanted.lock) ctx.schedule('repeatClaim', wanted.id, ctx.now);
+  if (wanted.lock?.finish) ctx.schedule('reviewPlan', wanted.id, ctx.now);
 }
 
 export function handler<C extends KeyedCommand & { readonly driverId: string }>(
@@ -74,7 +77,8 @@ export const setStatus = handler<Avro.SetDriverStatus>((driver, command, ctx) =>
   // Not a refusal, since apps name their car each time they go online. The answer shows the car that counts.
   const keepsCar = driver.vehicleLocked && command.actor.role === 'driver';
   const vehicle = (keepsCar ? null : command.vehicle) ?? driver.vehicle;
-  publishIfChanged(onShift(driver, { isOn, vehicle }, command, ctx), command, ctx);
+  const acceptsNextRide = command.acceptsNextRide ?? driver.acceptsNextRide;
+  publishIfChanged(onShift(driver, { isOn, vehicle, acceptsNextRide }, command, ctx), command, ctx);
   return null;
 });
 
@@ -83,7 +87,8 @@ export const setProfile = handler<Avro.SetDriverProfile>((driver, command, ctx) 
   const suspended = command.suspended ?? driver.suspended;
   const vehicleLocked = command.vehicleLocked ?? driver.vehicleLocked;
   const isOn = !suspended && driver.status !== 'offline' && !driver.offlineAfterRide;
-  const wanted = onShift(driver, { isOn, vehicle: command.vehicle ?? driver.vehicle }, command, ctx);
+  const shift = { isOn, vehicle: command.vehicle ?? driver.vehicle, acceptsNextRide: driver.acceptsNextRide };
+  const wanted = onShift(driver, shift, command, ctx);
   publishIfChanged({ ...wanted, suspended, vehicleLocked }, command, ctx);
   return null;
 });

@@ -39,7 +39,7 @@ export const stores = {
 
 export type DriverContext = Context<
   typeof stores,
-  'offerExpiry' | 'repeatClaim' | 'leaveRank' | 'sweep' | 'forget'
+  'offerExpiry' | 'repeatClaim' | 'reviewPlan' | 'suggestionExpiry' | 'leaveRank' | 'sweep' | 'forget'
 >;
 
 /** High, so that a new driver is not passed over before having had an offer. */
@@ -52,6 +52,8 @@ export function driverRecord(id: string, ctx: DriverContext): DriverRecord {
       version: ctx.versionFloor.get('') ?? 0,
       offerId: null,
       lock: null,
+      nextLock: null,
+      move: null,
       acceptanceRate: firstAcceptanceRate,
       idleSince: ctx.now,
       earmark: null,

@@ -14,14 +14,16 @@ import {
   releaseDriver,
   repeatClaim,
 } from './locks.js';
+import { reviewPlan } from './next-ride.js';
 import { forgetOfferOrHail } from './offers-and-hails.js';
 import { declineOffer, endOfferFromDesk, expireOffer, openOffer } from './offers.js';
 import { reportEveryMs } from './progress.js';
 import { changeRanks, leaveRank, moveInRank } from './queueing.js';
 import { setDevice, setProfile, setStatus } from './shifts.js';
 import { stores } from './state.js';
+import { expireSuggestion, suggestMove } from './suggestions.js';
 
-/** Keyed by driver. The sole owner of a driver's status, filtered position, meter, ticket and single open offer. */
+/** Keyed by driver. The sole owner of a driver's status, filtered position, meter, ticket, suggestion and single open offer. */
 export const drivers = topology('drivers')
   .source(topics.driversInbox)
   .stores(stores)
@@ -43,12 +45,15 @@ export const drivers = topology('drivers')
   .on('HailRide', hailRide)
   .on('ConfirmRide', confirmRide)
   .on('ReleaseDriver', releaseDriver)
+  .on('SuggestMove', suggestMove)
   .on('DriverConnected', noteConnection)
   .on('DriverDisconnected', noteDisconnection)
   .on('EraseDriver', eraseDriver)
   .on('ForgetOffer', forgetErasedRidersOffer)
   .onTimer('offerExpiry', expireOffer)
   .onTimer('repeatClaim', repeatClaim)
+  .onTimer('reviewPlan', reviewPlan)
+  .onTimer('suggestionExpiry', expireSuggestion)
   .onTimer('leaveRank', leaveRank)
   .onTimer('sweep', sweepPositions)
   .onTimer('forget', forgetRetired(forgetOfferOrHail))
@@ -57,6 +62,7 @@ export const drivers = topology('drivers')
     topics.heartbeats,
     topics.driverEvents,
     topics.dispatchEvents,
+    topics.suggestions,
     topics.cellsInbox,
     topics.ridesInbox,
     topics.replies,

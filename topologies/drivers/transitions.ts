@@ -11,6 +11,7 @@ import type {
 } from '../../schemas/types.generated.js';
 import { retire } from '../retirement.js';
 import { advertise } from './halo.js';
+import { withoutVoidSuggestion } from './moves.js';
 import { unansweredOffer } from './offers-and-hails.js';
 import type { DriverContext } from './state.js';
 import { dueTicket, rankOf, storeDriver } from './tickets.js';
@@ -39,6 +40,7 @@ export function publicDriver(record: DriverRecord, ctx: DriverContext): Driver {
     position,
     offer,
     rideId: record.lock?.rideId ?? null,
+    nextRideId: record.nextLock?.rideId ?? null,
     problem,
     rank: rankOf(record),
   };
@@ -53,7 +55,7 @@ export function advance(
 ): DriverRecord {
   const changed = { ...before, ...change, version: before.version + 1 };
   const position = ctx.positions.get(changed.id);
-  const record = { ...changed, ticket: dueTicket(changed, position?.track, ctx) };
+  const record = withoutVoidSuggestion({ ...changed, ticket: dueTicket(changed, position?.track, ctx) }, ctx);
   // `before` may already hold part of this change.
   const previousStatus = ctx.drivers.get(record.id)?.status ?? 'offline';
   storeDriver(record, ctx);

@@ -5,18 +5,22 @@ import { offeredPart } from '../../schemas/fields.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import { topics } from '../../schemas/topics.js';
 import type {
+  Demand,
   DriverProposed,
   Offer,
   OfferFailed,
   OpenOffer,
+  Point,
   Ride,
   RideRecord,
 } from '../../schemas/types.generated.js';
-import { graceEndsAt, isDue } from './bookings.js';
+import { graceEndsAt, isDue, uncoveredAt } from './bookings.js';
 import { type RideContext, save } from './state.js';
 import { advance, type RideCause } from './transitions.js';
 
 const repeatMs = 10_000;
+/** Time to find and ask a second driver. */
+const secondOfferSeconds = 2;
 /** Keeps the barred list, and so the ride's record, bounded. */
 export const maxOffersPerRide = 500;
 /** Each holds a copy of the ride. */
@@ -107,8 +111,38 @@ export function scheduleRepeat(record: RideRecord, ctx: RideContext): void {
   ctx.schedule('repeat', record.ride.id, Math.min(ctx.now + repeatMs, ...coming));
 }
 
+/** What the cell needs to know of the ride. */
+export function demandOf(record: RideRecord, pickup: Point, ctx: RideContext): Demand {
+  const { ride, attempt, barred, waitingSince } = record;
+  return {
+    rideId: ride.id,
+    attempt,
+    marketId: ride.marketId,
+    pickup: unlabelled(pickup),
+    vehicleClass: ride.vehicleClass,
+    seats: ride.seats,
+    features: ride.features,
+    barred,
+    waitingSince: waitingSince ?? ctx.now,
+    precedence: (ride.priority ? 2 : 0) + (ride.pickupAt === null ? 0 : 1),
+    secondChances: secondChancesOf(record, ctx).flatMap(({ driverId, atMs }) =>
+      atMs <= ctx.now ? driverId : [],
+    ),
+    commitAt: null,
+    heldSince: null,
+  };
+}
+
+/** Late enough for a free car to have its chance, and early enough to ask another if the busy one does not answer. */
+function commitAt(ride: Ride, endsAt: number, ctx: RideContext): number | null {
+  const { matching, offerTtlSeconds, searchTimeoutSeconds } = ctx.settings.index.market(ride.marketId);
+  if (matching.nextRideSeconds === 0) return null;
+  const leadMs = 1000 * Math.min(offerTtlSeconds + secondOfferSeconds, searchTimeoutSeconds / 2);
+  return Math.round(Math.min(endsAt, uncoveredAt(ride, ctx)) - leadMs);
+}
+
 export function openDemand(record: RideRecord, ctx: RideContext): void {
-  const { ride, attempt, search, barred, waitingSince } = record;
+  const { ride, search } = record;
   if (!ride.pickup || !search || record.offerIds.length >= maxOffersPerRide) return;
   const rulebook = ctx.settings.index;
   const timeoutMs = rulebook.market(ride.marketId).searchTimeoutSeconds * 1000;
@@ -116,20 +150,9 @@ export function openDemand(record: RideRecord, ctx: RideContext): void {
   ctx.send(topics.cellsInbox, {
     type: 'DemandOpened',
     shard: shardOf(ride.pickup, rulebook.shardResolution),
-    rideId: ride.id,
-    attempt,
-    marketId: ride.marketId,
-    pickup: unlabelled(ride.pickup),
-    vehicleClass: ride.vehicleClass,
-    seats: ride.seats,
-    features: ride.features,
-    barred,
-    waitingSince: waitingSince ?? ctx.now,
+    ...demandOf(record, ride.pickup, ctx),
     ttlMs: Math.ceil(endsAt - ctx.now),
-    precedence: (ride.priority ? 2 : 0) + (ride.pickupAt === null ? 0 : 1),
-    secondChances: secondChancesOf(record, ctx).flatMap(({ driverId, atMs }) =>
-      atMs <= ctx.now ? driverId : [],
-    ),
+    commitAt: commitAt(ride, endsAt, ctx),
   });
 }
 

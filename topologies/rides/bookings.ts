@@ -1,4 +1,5 @@
 // A booking's times. A ride that is wanted now is always due, and has no grace.
+import { horizonMs } from '../../schemas/matching-settings.js';
 import type { Ride } from '../../schemas/types.generated.js';
 import type { RideContext } from './state.js';
 
@@ -14,6 +15,11 @@ function leadMs({ marketId }: Timed, ctx: RideContext): number {
 /** When its search begins. */
 export function dueAt(ride: Timed, ctx: RideContext): number {
   return (ride.pickupAt ?? -Infinity) - leadMs(ride, ctx);
+}
+
+/** From when repositioning counts it. */
+export function foreseenAt(ride: Timed, ctx: RideContext): number {
+  return dueAt(ride, ctx) - horizonMs;
 }
 
 export function isDue(ride: Timed, ctx: RideContext): boolean {
@@ -35,6 +41,8 @@ export function scheduleBooking(ride: Ride, ctx: RideContext): void {
   const moments = [uncoveredAt(ride, ctx), ride.pickupAt ?? Infinity];
   if (ride.status === 'scheduled')
     moments.push(isDue(ride, ctx) ? ctx.now + waitForRoomMs : dueAt(ride, ctx), graceEndsAt(ride, ctx));
+  if (ride.status === 'scheduled' && ctx.settings.index.market(ride.marketId).repositioning.enabled)
+    moments.push(foreseenAt(ride, ctx));
   const nextAt = Math.min(...moments.filter((atMs) => atMs > ctx.now));
   if (nextAt === Infinity || ride.endedAt !== null) ctx.unschedule('bookingDue', ride.id);
   else ctx.schedule('bookingDue', ride.id, nextAt);

@@ -76,7 +76,10 @@ export function cancellationCharge(record: RideRecord, ctx: RideContext): Charge
   const { matchedAt } = record.ride;
   const { cancellationFee, freeCancellationSeconds } = tariffOf(record.ride, ctx);
   const isFree =
-    matchedAt === null || ctx.now - matchedAt < freeCancellationSeconds * 1000 || isLateOrSilent(record, ctx);
+    matchedAt === null ||
+    record.wait?.isCarBusy === true ||
+    ctx.now - matchedAt < freeCancellationSeconds * 1000 ||
+    isLateOrSilent(record, ctx);
   return fee('cancellation', isFree ? 0 : cancellationFee);
 }
 

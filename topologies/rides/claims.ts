@@ -4,9 +4,16 @@ import { topics } from '../../schemas/topics.js';
 import type { DriverClaimed, RideHailed, RideRecord } from '../../schemas/types.generated.js';
 import { isAwaiting, isOwedItsTurn, stopSearching } from './attempts.js';
 import { zonesOf } from './charges.js';
+import { tellItinerary } from './itinerary.js';
+import { firstWait, judgeWait, takeBack } from './next-rides.js';
 import type { RideContext } from './state.js';
 import { advance, listUnder, newRide, personKey } from './transitions.js';
 import { watchAfter, watchCar } from './watching.js';
+
+export interface NextRideTaken {
+  readonly kind: 'next-ride-taken';
+  readonly marketId: string;
+}
 
 type Claim = Pick<DriverClaimed, 'reply' | 'rideId' | 'attempt' | 'driverId'>;
 
@@ -21,13 +28,17 @@ export function assignDriver(claim: DriverClaimed, ctx: RideContext): void {
   const record = ctx.rides.get(claim.rideId);
   if (record && isOn(record, claim) && !hasEnded(record.ride)) {
     if (claim.reply || !claim.isConfirmed) answerClaim(claim, record, ctx);
-    return watchCar(record, claim, ctx);
+    if (claim.isUnwanted && record.ride.status === 'matched') return takeBack(record, ctx);
+    if ((claim.itineraryVersion ?? Infinity) < record.ride.version) tellItinerary(record, ctx);
+    return watchCar(judgeWait(record, claim, ctx), claim, ctx);
   }
   if (!record || !isAwaiting(record, claim)) return answerClaim(claim, record, ctx);
   const { driverId, vehicle, progress, reason } = claim;
-  const watch = progress && watchAfter(record, progress, ctx);
+  const wait = firstWait(record.ride, claim, ctx);
+  if (wait) ctx.observe<NextRideTaken>({ kind: 'next-ride-taken', marketId: record.ride.marketId });
+  const watch = progress && watchAfter({ ...record, wait }, progress, ctx);
   const matched = advance(
-    listUnder(stopSearching({ ...record, watch }, ctx), personKey('driver', driverId), ctx),
+    listUnder(stopSearching({ ...record, watch, wait }, ctx), personKey('driver', driverId), ctx),
     { status: 'matched', driverId, vehicle, reservedDriverId: null, matchedAt: ctx.now },
     { cause: 'matched', actor: claim.actor ?? { role: 'driver', id: driverId }, reason },
     ctx,
@@ -62,7 +73,14 @@ function answerClaim(claim: Claim, record: RideRecord | undefined, ctx: RideCont
   const about = { reply, rideId, attempt, driverId };
   const own = record && isOn(record, claim) ? record.ride : undefined;
   if (own && !hasEnded(own)) {
-    return ctx.send(topics.driversInbox, { type: 'ConfirmRide', ...about, ride: reply && own });
+    const isNext = record?.wait?.isCarBusy ?? false;
+    return ctx.send(topics.driversInbox, {
+      type: 'ConfirmRide',
+      ...about,
+      ride: reply && own,
+      itinerary: null,
+      isNext,
+    });
   }
   const lastSeen =
     own ?? record?.formerDrivers.find((each) => each.attempt === attempt && each.driverId === driverId)?.ride;

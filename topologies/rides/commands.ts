@@ -13,6 +13,7 @@ import {
   waitingSecondsOf,
 } from './charges.js';
 import { because, handler, invalid, notFrom } from './command-handler.js';
+import { refusalWhileCarIsBusy } from './next-rides.js';
 import { type RideContext, save } from './state.js';
 import { advance, listUnder, newRide, personKey } from './transitions.js';
 
@@ -29,7 +30,10 @@ export const markArrived = handler<Avro.MarkArrived>((record, command, ctx) => {
   const { ride } = record;
   if (isRepeat(ride.arrivedAt, ride, command)) return record;
   if (ride.status !== 'matched') return notFrom(ride, 'matched');
-  return advance(record, { status: 'arrived', arrivedAt: ctx.now }, because('arrived', command), ctx);
+  return (
+    refusalWhileCarIsBusy(record, command) ??
+    advance(record, { status: 'arrived', arrivedAt: ctx.now }, because('arrived', command), ctx)
+  );
 });
 
 export const startRide = handler<Avro.StartRide>((record, command, ctx) => {
@@ -41,7 +45,10 @@ export const startRide = handler<Avro.StartRide>((record, command, ctx) => {
     startedAt: ctx.now,
     waitingSeconds: waitingSecondsOf(ride, ctx),
   } as const;
-  return advance({ ...record, meteredFrom: command.meters }, change, because('started', command), ctx);
+  return (
+    refusalWhileCarIsBusy(record, command) ??
+    advance({ ...record, meteredFrom: command.meters }, change, because('started', command), ctx)
+  );
 });
 
 /** What the settings require of a driver's no-show, and this one lacks. */

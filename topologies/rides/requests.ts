@@ -7,6 +7,7 @@ import { giveUp, seekDriver } from './attempts.js';
 import { graceEndsAt, isDue, scheduleBooking } from './bookings.js';
 import { zonesOf } from './charges.js';
 import { limitBrokenBy } from './own-rides.js';
+import { tellProspect } from './prospects.js';
 import type { RideContext } from './state.js';
 import { listUnder, newRide, personKey, publishAlerts } from './transitions.js';
 
@@ -59,6 +60,7 @@ export function attendBooking(rideId: string, ctx: RideContext): void {
     if (!isOwn || !limitBrokenBy(ride, ctx))
       return void seekDriver(record, {}, { cause: 'fell-due', actor: system }, ctx);
   }
+  if (ride.status === 'scheduled') tellProspect(null, ride, ctx);
   publishAlerts(record, ctx);
   scheduleBooking(ride, ctx);
 }

@@ -5,7 +5,7 @@ import { forgetRetired } from '../retirement.js';
 import { changeSettings } from '../settings.js';
 import { amendRide } from './amendments.js';
 import { reassignRide, reserveRide } from './assignments.js';
-import { offerToProposed, recoverFromFailedOffer } from './attempts.js';
+import { recoverFromFailedOffer } from './attempts.js';
 import { assignDriver, createHailedRide } from './claims.js';
 import { cancelRide, completeRide, correctFare, markArrived, markNoShow, startRide } from './commands.js';
 import {
@@ -16,6 +16,7 @@ import {
   timeOutSearch,
 } from './deadlines.js';
 import { eraseRider, removeErasedDriver } from './erasure.js';
+import { onceCarIsAsked, takeProposal } from './next-rides.js';
 import { attendBooking, requestRide } from './requests.js';
 import { stores } from './state.js';
 import { forgetRide } from './transitions.js';
@@ -28,13 +29,13 @@ export const rides = topology('rides')
   .on('SettingsChanged', changeSettings)
   .on('RequestRide', requestRide)
   .on('SearchNoted', startSearchDeadline)
-  .on('DriverProposed', offerToProposed)
+  .on('DriverProposed', takeProposal)
   .on('OfferNoted', startOfferDeadline)
   .on('OfferFailed', recoverFromFailedOffer)
   .on('DriverClaimed', assignDriver)
   .on('RideHailed', createHailedRide)
-  .on('MarkArrived', markArrived)
-  .on('StartRide', startRide)
+  .on('MarkArrived', onceCarIsAsked(markArrived))
+  .on('StartRide', onceCarIsAsked(startRide))
   .on('MarkNoShow', markNoShow)
   .on('CompleteRide', completeRide)
   .on('CancelRide', cancelRide)

@@ -6,7 +6,9 @@ import { Ledger } from '../ledger.js';
 import { retire } from '../retirement.js';
 import { alertsOf } from './alerts.js';
 import { scheduleBooking } from './bookings.js';
+import { tellItinerary } from './itinerary.js';
 import { countOwnRide } from './own-rides.js';
+import { tellProspect } from './prospects.js';
 import { type RideContext, save } from './state.js';
 
 export type RideCause = Pick<RideEvent, 'cause' | 'actor'> & Partial<Pick<RideEvent, 'reason'>>;
@@ -25,6 +27,7 @@ export function newRide(given: Essentials & Partial<Ride>, ctx: RideContext): Ri
     requestKey: null,
     isOwn: false,
     watch: null,
+    wait: null,
     meteredFrom: null,
     ...lists,
   };
@@ -54,7 +57,9 @@ export function advance(
     releasedDriverId: formerDriverId === (ride.driverId ?? ride.reservedDriverId) ? null : formerDriverId,
     changed: changedFields(before, { ...change, alerts }),
   });
-  const after = { ...record, ride, watch };
+  const after = { ...record, ride, watch, wait: ride.status === 'matched' ? record.wait : null };
+  if (ctx.settings.index.longestNextRideMs > 0) tellItinerary(after, ctx);
+  tellProspect(before, ride, ctx);
   countOwnRide(before, after, ctx);
   if ((ride.pickupAt ?? before.pickupAt) !== null) scheduleBooking(ride, ctx);
   if (!hasEnded(ride)) return save(after, ctx);

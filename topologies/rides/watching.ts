@@ -13,7 +13,7 @@ import { advance, publishAlerts } from './transitions.js';
 const minGainMeters = 25;
 
 export function watchAfter(
-  { ride, watch }: RideRecord,
+  { ride, watch, wait }: RideRecord,
   { position, heardAt }: Progress,
   ctx: RideContext,
 ): CarWatch {
@@ -21,6 +21,8 @@ export function watchAfter(
     ctx.now - heardAt >= ctx.settings.index.notableSilenceMs(ride.marketId) ? heardAt : null;
   const { nearestMeters = null, nearerAt = ctx.now, expectedAt = null } = watch ?? {};
   const watched = { nearestMeters, nearerAt, expectedAt, silentSince };
+  // A car with a rider aboard may well be going away.
+  if (wait?.isCarBusy) return { ...watched, nearerAt: ctx.now, expectedAt: wait.promisedAt };
   const { pickup, marketId } = ride;
   if (ride.arrivedAt !== null || ride.startedAt !== null || !position || !pickup) return watched;
   const awayMeters = distanceMeters(position, pickup);

@@ -29,8 +29,13 @@ const behaviour: Partial<Behaviour> = {
   answerDelaySeconds: 6,
   boardingDelaySeconds: 15,
   riderCancelRate: 0.03,
+  followRate: 0.8,
   gpsNoiseMeters: 3,
 };
+const lookingAhead = completedSettings({
+  matching: { nextRideSeconds: 30 },
+  repositioning: { enabled: true },
+});
 /** Any quicker by the real clock, and the GPS filter would take a car's fixes for jumps. */
 const believableMetersPerSecond = 52;
 const wholeWorld = { south: -90, west: -180, north: 90, east: 180 };
@@ -48,7 +53,10 @@ export async function runDemo(flags: DemoFlags): Promise<void> {
     });
     if (config.kafka)
       throw new InputError('The demo runs embedded. To drive a cluster, use `simulate --url`.');
-    const node = await startNode(config, createLogger(config.logLevel));
+    // A folder that is kept may have rules of its own, and may go on to serve a real fleet.
+    const ownSettings =
+      config.settings === undefined && config.dataDir === scratch ? lookingAhead : undefined;
+    const node = await startNode(config, createLogger(config.logLevel), ownSettings);
     await runFleet(node, config, flags, stopping.signal).finally(() => node.stop());
   } catch (error) {
     if (error !== stopping.signal.reason) throw error;

@@ -68,6 +68,7 @@ export function addSimulateFlags(command: Command): Command {
     .option('--boarding-delay-seconds <n>', 'mean time from arrival to pickup', delay, 0)
     .option('--rider-cancel-rate <share>', 'riders who cancel within 2 minutes, unless picked up', rate, 0)
     .option('--driver-cancel-rate <share>', 'accepted rides that the driver gives up', rate, 0)
+    .option('--follow-rate <share>', 'suggestions to move that drivers follow', rate, 1)
     .option('--gps-noise-meters <n>', 'standard deviation of each fix', numberFlag(0, 1000), 0)
     .optionsGroup('In virtual time:')
     .addOption(

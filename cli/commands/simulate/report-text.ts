@@ -31,6 +31,12 @@ export function reportText(report: FullReport, hasFile: boolean): string {
         ? 'nobody was picked up'
         : `mean ${meanWaitSeconds} s, 90% within ${p90WaitSeconds} s`,
     ],
+    ['Chained', report.chained > 0 && `${counted(report.chained, 'ride')} taken before the last drop-off`],
+    [
+      'Empty',
+      report.emptyMetersPerRide !== null &&
+        `${count(report.emptyMetersPerRide)} m driven without a rider, for each ride`,
+    ],
     [
       'Offers',
       `${count(report.offers)}, of which ${count(report.declinedOffers)} declined and ${count(report.expiredOffers)} expired`,

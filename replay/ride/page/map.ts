@@ -34,6 +34,7 @@ export const toneOf: Record<
 > = {
   chosen: 'chosen',
   proposed: 'proposed',
+  awaited: 'proposed',
   costlier: 'costlier',
   'too-far': 'costlier',
   'behind-in-queue': 'costlier',

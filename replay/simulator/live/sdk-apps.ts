@@ -56,7 +56,7 @@ export class SdkApps implements Apps {
         everyMs,
         fastEveryMs: Math.max(minHeartbeatMs, everyMs / 2),
       });
-      await client.goOnline(vehicle);
+      await client.goOnline(vehicle, { acceptsNextRide: true });
     };
     const lane = this.drivers.size % parallelLogins;
     this.logins[lane] = (this.logins[lane] ?? Promise.resolve()).then(login).catch(this.tally.note);
@@ -139,6 +139,7 @@ export class SdkApps implements Apps {
     client.on('offer', (offer) => this.world().seeOffer(driverId, offer));
     client.on('ride', (ride) => this.world().fleet.seeRide(driverId, this.seen(ride)));
     client.on('rideLost', (rideId) => this.world().fleet.loseRide(driverId, rideId));
+    client.on('suggestion', (suggestion) => this.world().fleet.seeSuggestion(driverId, suggestion));
     this.drivers.set(driverId, client);
     return client;
   }

@@ -15,7 +15,6 @@ import type { Apps, DriverStep } from '../world/apps.js';
 import type { PlannedRequest, Shift } from '../world/scenario.js';
 import type { Stage } from './stage.js';
 
-const stepTypes = { arrive: 'MarkArrived', cancel: 'CancelRide' } as const;
 const plainly = { reason: null, key: null, ifVersion: null };
 const maxFrameItems = 500;
 
@@ -83,9 +82,11 @@ export class InboxApps implements Apps {
 
   step(driverId: string, rideId: string, step: DriverStep): void {
     const about = { reply: null, actor: { role: 'driver', id: driverId }, rideId, ...plainly } as const;
-    if (step === 'arrive' || step === 'cancel') this.toRides({ type: stepTypes[step], ...about });
+    if (step === 'cancel') this.toRides({ type: 'CancelRide', ...about });
+    else if (step === 'arrive') this.toRides({ type: 'MarkArrived', ...about, attemptInHand: null });
     else if (this.runsMeters) this.toDrivers({ type: 'ReadMeter', ...about, driverId, step, fare: null });
-    else if (step === 'start') this.toRides({ type: 'StartRide', ...about, meters: null });
+    else if (step === 'start')
+      this.toRides({ type: 'StartRide', ...about, meters: null, attemptInHand: null });
     else this.toRides({ type: 'CompleteRide', ...about, fare: null, progress: null });
   }
 
@@ -149,6 +150,7 @@ export class InboxApps implements Apps {
       status,
       vehicle,
       afterRide,
+      acceptsNextRide: true,
       key: null,
       reason: null,
     });

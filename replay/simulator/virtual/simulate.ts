@@ -29,8 +29,16 @@ export interface SimulationResult {
 
 const heartbeatMs = 4000;
 const filterSettlesMs = 60_000;
+/** By then the last request has faded too far to call for a car. */
+const lullMs = 3_600_000;
 const instantsPerTidy = 50;
-const watched = [topics.rideEvents, topics.dispatchEvents, topics.surgeOutputs, topics.deadLetters];
+const watched = [
+  topics.rideEvents,
+  topics.dispatchEvents,
+  topics.surgeOutputs,
+  topics.suggestions,
+  topics.deadLetters,
+];
 
 /** Plays a scenario against the real topologies on a virtual clock. The same options give the same result. */
 export async function simulate(options: SimulationOptions): Promise<SimulationResult> {
@@ -62,15 +70,20 @@ export async function simulate(options: SimulationOptions): Promise<SimulationRe
 /**
  * How near in time to a waiting rider a free car's heartbeat must be to bear on any match or price. The rest are
  * left out, unless they are to be kept, or their noise would be missed in the draws that follow, or they hold
- * a place at a rank.
+ * a place at a rank, or a car may be sent somewhere.
  */
 function relevantMs({ settings, openStage, behaviour }: SimulationOptions): number {
-  if (openStage || behaviour?.gpsNoiseMeters || rankZonesOf(settings).length > 0) return Infinity;
+  if (openStage || behaviour?.gpsNoiseMeters || rankZonesOf(settings).length > 0 || repositions(settings))
+    return Infinity;
   const memories = marketsOf(settings).flatMap((market) => [
     market.positionTtlSeconds,
     market.surge.windowSeconds,
   ]);
   return 1000 * Math.max(...memories) + filterSettlesMs;
+}
+
+function repositions(settings: Settings): boolean {
+  return marketsOf(settings).some(({ repositioning }) => repositioning.enabled);
 }
 
 /** Meters take a fifth of a run's time, and matter only if the log is kept or a tariff charges by them. */
@@ -122,9 +135,13 @@ class Simulation {
     return { report: world.report(), activeMs: this.beats * heartbeatMs };
   }
 
-  /** The fleet is silent while there is no ride, which is how an idle stretch comes to cost nothing. */
+  /** The fleet is silent while there is no ride, which is how an idle stretch comes to cost nothing. Repositioning works in lulls. */
   private get beatDueAtMs(): number {
-    return this.world.riders.activeCount > 0 ? this.nextBeatAtMs : Infinity;
+    const { riders } = this.world;
+    const isLull = riders.openCount > 0 || this.clock.now() - this.lastWaitingAtMs < lullMs;
+    return riders.activeCount > 0 || (isLull && repositions(this.options.settings))
+      ? this.nextBeatAtMs
+      : Infinity;
   }
 
   private beat(): void {
@@ -161,6 +178,9 @@ class Simulation {
       if (offer.driverId !== null) this.world.seeOffer(offer.driverId, offer);
     } else if (topic === topics.surgeOutputs.name) {
       this.apps.seeSurge(codec.decode(topics.surgeOutputs, value));
+    } else if (topic === topics.suggestions.name) {
+      const { driverId, status, suggestion } = codec.decode(topics.suggestions, value);
+      this.world.fleet.seeSuggestion(driverId, status === 'suggested' ? suggestion : null);
     } else {
       throw new Error(`A task could not handle a simulated record: ${headers[deadLetterHeaders.error]}`);
     }

@@ -10,6 +10,11 @@ export type SeenRide = Pick<
 
 export type SeenOffer = Pick<Offer, 'id' | 'status'>;
 
+export interface SeenSuggestion {
+  readonly id: string;
+  readonly target: Point;
+}
+
 export type DriverStep = 'arrive' | 'start' | 'complete' | 'cancel';
 
 /** All that simulated people can do. Answers come back later, as the rides and offers that they see. */

@@ -24,9 +24,14 @@ export class SimulatedCar {
     return timeMs < this.arrivesAtMs;
   }
 
+  /** How much of the drive is behind it. */
+  shareAt(timeMs: number): number {
+    return this.isMovingAt(timeMs) ? (timeMs - this.leftAtMs) / (this.arrivesAtMs - this.leftAtMs) : 1;
+  }
+
   placeAt(timeMs: number): Point {
     const { points, shares } = this;
-    const share = this.isMovingAt(timeMs) ? (timeMs - this.leftAtMs) / (this.arrivesAtMs - this.leftAtMs) : 1;
+    const share = this.shareAt(timeMs);
     while (this.next < points.length && (shares[this.next] as number) <= share) this.passPoint();
     const [from, to] = [points[this.next - 1] as Point, points[this.next]];
     if (!to) return from;

@@ -9,7 +9,7 @@ import { hasEnded } from '../../../schemas/entities.js';
 import type { Fix, Heartbeat } from '../../../schemas/types.generated.js';
 import { Random } from '../random.js';
 import type { Agenda } from './agenda.js';
-import type { Apps, DriverStep, SeenOffer, SeenRide } from './apps.js';
+import type { Apps, DriverStep, SeenOffer, SeenRide, SeenSuggestion } from './apps.js';
 import { SimulatedCar } from './car.js';
 import type { Behaviour, Shift } from './scenario.js';
 
@@ -20,6 +20,9 @@ interface SimulatedDriver {
   shift: Shift | null;
   /** The ride as last seen. A plan made for an earlier sight of it is dropped. */
   ride: SeenRide | null;
+  nextRide: SeenRide | null;
+  /** The length of the present drive, if it has no rider. */
+  emptyMeters: number;
 }
 
 export interface FleetOptions {
@@ -51,16 +54,36 @@ export class SimulatedFleet {
   private readonly drivers = new Map<string, SimulatedDriver>();
   private readonly choices: Random;
   private readonly noise: Random;
+  private readonly whims: Random;
+  private pastEmptyMeters = 0;
+  /** Rides that a driver took with a rider still aboard. */
+  chained = 0;
 
   constructor(private readonly options: FleetOptions) {
     this.choices = new Random(options.seed, 'drivers');
     this.noise = new Random(options.seed, 'gps');
+    this.whims = new Random(options.seed, 'suggestions');
+  }
+
+  /** All driving without a rider so far. */
+  get emptyMeters(): number {
+    return [...this.drivers.values()].reduce(
+      (sum, driver) => sum + this.emptyMetersOf(driver),
+      this.pastEmptyMeters,
+    );
   }
 
   beginShift(shift: Shift): void {
     const { agenda, apps } = this.options;
     const { driverId: id, place, endMs } = shift;
-    const driver = this.drivers.get(id) ?? { id, car: new SimulatedCar(place), shift, ride: null };
+    const driver = this.drivers.get(id) ?? {
+      id,
+      car: new SimulatedCar(place),
+      shift,
+      ride: null,
+      nextRide: null,
+      emptyMeters: 0,
+    };
     if (!driver.shift && !driver.ride) driver.car = new SimulatedCar(place);
     driver.shift = shift;
     this.drivers.set(id, driver);
@@ -104,7 +127,11 @@ export class SimulatedFleet {
     const driver = this.drivers.get(driverId);
     if (!driver) return;
     if (ride.driverId !== driverId || hasEnded(ride)) return this.loseRide(driverId, ride.id);
-    if (driver.ride?.id === ride.id && driver.ride.status === ride.status) return;
+    if (driver.ride && driver.ride.id !== ride.id) {
+      if (driver.nextRide?.id !== ride.id && driver.car.isMovingAt(this.options.agenda.now())) this.chained++;
+      return void (driver.nextRide = ride);
+    }
+    if (driver.ride?.status === ride.status) return;
     driver.ride = ride;
     if (ride.status === 'matched') this.fetchRider(driver, ride);
     if (ride.status === 'arrived') this.awaitRider(driver, ride);
@@ -113,8 +140,29 @@ export class SimulatedFleet {
 
   loseRide(driverId: string, rideId: string): void {
     const driver = this.drivers.get(driverId);
+    if (driver?.nextRide?.id === rideId) driver.nextRide = null;
     if (driver?.ride?.id !== rideId) return;
-    driver.ride = null;
+    const { nextRide } = driver;
+    [driver.ride, driver.nextRide] = [null, null];
+    this.stop(driver);
+    if (nextRide) this.seeRide(driverId, nextRide);
+  }
+
+  /** Null when it has ended. A car that is nearly there stops where it is. */
+  seeSuggestion(driverId: string, suggestion: SeenSuggestion | null): void {
+    const driver = this.drivers.get(driverId);
+    if (!driver?.shift || driver.ride) return;
+    if (!suggestion) this.stop(driver);
+    else if (this.whims.chance(this.options.behaviour.followRate)) this.drive(driver, suggestion.target);
+  }
+
+  private emptyMetersOf({ car, emptyMeters }: SimulatedDriver): number {
+    return emptyMeters * car.shareAt(this.options.agenda.now());
+  }
+
+  private stop(driver: SimulatedDriver): void {
+    this.pastEmptyMeters += this.emptyMetersOf(driver);
+    driver.emptyMeters = 0;
     driver.car.stop(this.options.agenda.now());
   }
 
@@ -129,6 +177,7 @@ export class SimulatedFleet {
 
   private endShift(driver: SimulatedDriver): void {
     driver.shift = null;
+    if (!driver.ride) this.stop(driver);
     this.options.apps.goOffline(driver.id);
   }
 
@@ -151,7 +200,8 @@ export class SimulatedFleet {
   }
 
   /** Gives the seconds that it takes. */
-  private drive({ car }: SimulatedDriver, destination: Point | null, knownSeconds?: number): number {
+  private drive(driver: SimulatedDriver, destination: Point | null, knownSeconds?: number): number {
+    const { car } = driver;
     const nowMs = this.options.agenda.now();
     const here = car.placeAt(nowMs);
     const to = destination ?? here;
@@ -164,6 +214,8 @@ export class SimulatedFleet {
       course.timedBy === 'roads'
         ? Math.max(knownSeconds ?? course.seconds, leastSeconds(course, this.options.topMetersPerSecond))
         : (knownSeconds ?? straightLineRoute(here, to).seconds);
+    this.pastEmptyMeters += this.emptyMetersOf(driver);
+    driver.emptyMeters = driver.ride?.status === 'in_progress' ? 0 : course.meters;
     car.drive(course, nowMs, seconds);
     return seconds;
   }

@@ -45,6 +45,8 @@ export interface Behaviour {
   readonly riderCancelRate: number;
   /** Accepted rides that the driver gives up on the way to the pickup. */
   readonly driverCancelRate: number;
+  /** Suggestions that the driver acts on. */
+  readonly followRate: number;
   /** The standard deviation along each axis. */
   readonly gpsNoiseMeters: number;
 }
@@ -56,6 +58,7 @@ export const defaultBehaviour: Behaviour = {
   boardingDelaySeconds: 0,
   riderCancelRate: 0,
   driverCancelRate: 0,
+  followRate: 1,
   gpsNoiseMeters: 0,
 };
 

@@ -87,6 +87,6 @@ export class World {
   }
 
   report(): SimulationReport {
-    return this.tally.report();
+    return this.tally.report(this.fleet);
   }
 }

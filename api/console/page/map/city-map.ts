@@ -113,6 +113,7 @@ export class CityMap {
     const { layers, city } = this;
     if (!layers) return;
     layers.cars.refresh();
+    layers.drawIntentions(city.intentions);
     if (this.ridersRevision !== city.revision) layers.drawRiders(city.waiting.values());
     this.ridersRevision = city.revision;
   }

@@ -1,8 +1,14 @@
-import type { Bounds, OperatorClient, Point, Ride } from '../../../client/index.js';
+import type { Bounds, Driver, OperatorClient, Point, Ride } from '../../../client/index.js';
 import { grown, suits, wholeWorld } from './bounds.js';
 import { DrawnFleet } from './fleet.js';
 
 export type WaitingRide = Ride & { readonly pickup: Point };
+
+export interface Intention {
+  readonly kind: 'suggested' | 'next';
+  readonly from: Point;
+  readonly to: Point;
+}
 
 /** Watched beyond each edge, so that a small pan needs no new snapshot. */
 const marginShare = 0.15;
@@ -15,6 +21,8 @@ function isWaiting(ride: Ride): ride is WaitingRide {
 export class LiveCity {
   readonly fleet = new DrawnFleet(wholeWorld);
   readonly waiting = new Map<string, WaitingRide>();
+  /** By driver: those who have a suggestion or a next ride. */
+  private readonly plans = new Map<string, Pick<Driver, 'suggestion' | 'nextRideId'>>();
   /** Rises whenever `waiting` changes. */
   revision = 0;
   onChange: () => void = () => undefined;
@@ -29,7 +37,9 @@ export class LiveCity {
       for (const move of moves) this.fleet.take(move, nowMs);
       this.onChange();
     });
-    desk.on('driver', ({ id, status, rideId, position = null }) => {
+    desk.on('driver', ({ id, status, rideId, nextRideId, suggestion, position = null }) => {
+      if (suggestion ?? nextRideId) this.plans.set(id, { suggestion, nextRideId });
+      else this.plans.delete(id);
       const place = position ?? this.fleet.cars.get(id)?.position;
       if (place) this.fleet.take({ driverId: id, status, rideId, position: place }, performance.now());
       this.onChange();
@@ -41,12 +51,22 @@ export class LiveCity {
     desk.on('synced', () => this.dropUnmentioned());
   }
 
+  /** From each car in view to where it is going next. */
+  get intentions(): Intention[] {
+    return [...this.plans].flatMap(([id, { suggestion, nextRideId }]) => {
+      const from = this.fleet.cars.get(id)?.position;
+      const to = suggestion?.target ?? this.waiting.get(nextRideId ?? '')?.pickup;
+      return from && to ? { kind: suggestion ? 'suggested' : 'next', from, to } : [];
+    });
+  }
+
   look(view: Bounds): void {
     if (!suits(this.watched, view)) this.watch(grown(view, marginShare));
   }
 
   watch(bounds: Bounds): void {
     this.watched = bounds;
+    this.plans.clear();
     this.mentioned = new Set();
     this.fleet.watch(bounds);
     this.desk.watch(bounds);

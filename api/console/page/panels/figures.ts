@@ -26,15 +26,28 @@ const countText = (count: number): string => count.toLocaleString();
 
 /** Gives the function that counts again. */
 export function showLegend(city: LiveCity, view: () => Bounds): () => void {
-  const names = { ...carStatusNames, searching: 'Searching', waiting: 'Awaiting car' };
+  const names = {
+    ...carStatusNames,
+    searching: 'Searching',
+    waiting: 'Awaiting car',
+    suggested: 'Advised to move',
+    next: 'Next ride',
+  };
   const entries = Object.entries(names).map(([key, name]) => ({ key, name, count: h('b', {}, '0') }));
-  const items = entries.map(({ key, name, count }) => h('li', { class: key }, `${name} `, count));
+  const items = entries.map(({ key, name, count }) =>
+    h('li', { class: key, hidden: key === 'suggested' || key === 'next' }, `${name} `, count),
+  );
   fill(find('#legend'), ...items, h('li', { class: 'surge' }, 'Surge'));
   return () => {
     const riders = [...city.waiting.values()].filter(({ pickup }) => contains(view(), pickup));
     const searching = riders.filter(({ status }) => status === 'searching').length;
-    const counts = { ...city.fleet.count(view()), searching, waiting: riders.length - searching };
+    const intentions = city.intentions.filter(({ from }) => contains(view(), from));
+    const next = intentions.filter(({ kind }) => kind === 'next').length;
+    const plans = { next, suggested: intentions.length - next };
+    const counts = { ...city.fleet.count(view()), ...plans, searching, waiting: riders.length - searching };
     for (const { key, count } of entries) setText(count, countText(counts[key as DriverStatus]));
+    // A firm that does not look ahead has no use for these two.
+    for (const [key, count] of Object.entries(plans)) if (count > 0) find(`#legend .${key}`).hidden = false;
   };
 }
 

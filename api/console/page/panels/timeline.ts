@@ -21,6 +21,8 @@ const rideCauses: Readonly<Record<string, string>> = {
   'reservation-lifted': 'Reservation lifted',
   'assignment-failed': 'Back among the bookings',
   'driver-silent': 'Taken from a silent car',
+  'handed-back': 'Handed back at the end of a shift',
+  'sooner-car-found': 'Taken from a late car, for a sooner one',
   'alerts-changed': 'Alerts changed',
   'vehicle-changed': 'Car changed',
   'fare-corrected': 'Fare corrected',
