@@ -16,7 +16,14 @@ function before(name: string, added: string[]): avro.Type {
     key === 'fields'
       ? (value as { name: string }[]).filter((field) => !('default' in field && added.includes(field.name)))
       : value;
-  return avro.Type.forSchema(JSON.parse(JSON.stringify(selfContainedSchema(name), older)));
+  const parse = (named: string, options: Partial<avro.ForSchemaOptions>) =>
+    avro.Type.forSchema(JSON.parse(JSON.stringify(selfContainedSchema(named), older)), options);
+  // A field that goes may have held the definition of a record that others use.
+  const typeHook = (schema, options) =>
+    typeof schema === 'string' && schema.includes('.') && !options.registry[schema]
+      ? parse(schema, options)
+      : undefined;
+  return parse(name, { typeHook });
 }
 
 test.each(['RideRecord', 'OfferOrHail', 'DriverRecord', 'TrackedPosition'] as const)(

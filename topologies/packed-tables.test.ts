@@ -19,7 +19,7 @@ const spot = fc.option(
   }),
   { freq: 2 },
 );
-const car = plain({
+const carFields = plain({
   ...point,
   cell: fc.string(),
   seenAt: number,
@@ -29,6 +29,11 @@ const car = plain({
   spot,
   otherSpot: spot,
 });
+const outlook = fc.oneof(
+  plain({ freeAt: number, course: fc.constant(null) }),
+  plain({ freeAt: fc.constant(null), course: fc.option(plain({ restsUntil: number })) }),
+);
+const car = fc.tuple(carFields, outlook).map(([fields, rest]) => ({ ...fields, ...rest }));
 const fix = plain({ ...point, ts: fc.option(number), receivedAtMs: number });
 const track = plain({
   ...point,

@@ -1,4 +1,4 @@
-import { columns, counted, distance, duration, timeOfDay } from '../text.js';
+import { columns, distance, duration, timeOfDay } from '../text.js';
 import { abridged } from './abridge.js';
 import type { QueuedCar, RideStory, Round, StoryEntry, WeighedCar } from './story.js';
 import {
@@ -8,6 +8,7 @@ import {
   recomputedText,
   settingsText,
   shownOutcome,
+  skippedRoundsText,
 } from './wording.js';
 
 const carsPerRound = 10;
@@ -77,9 +78,8 @@ function roundLines(round: Round, isFull: boolean): string[] {
   ];
 }
 
-function entryRow(entry: StoryEntry | number): string[] {
-  if (typeof entry === 'number')
-    return ['', '', 'cells', `… ${counted(entry, 'more round')} found no car to ask …`];
+function entryRow(entry: StoryEntry | number, story: RideStory): string[] {
+  if (typeof entry === 'number') return ['', '', 'cells', `… ${skippedRoundsText(entry, story.rounds)} …`];
   return [timeOfDay(entry.at), entry.gapMs > 0 ? `+${duration(entry.gapMs)}` : '', entry.by, entry.text];
 }
 
@@ -93,7 +93,10 @@ export function storyLines(story: RideStory, isFull: boolean): string[] {
     '',
     ...summary,
     '',
-    ...columns(entries.map(entryRow), 'lr'),
+    ...columns(
+      entries.map((entry) => entryRow(entry, story)),
+      'lr',
+    ),
     ...rounds.filter(({ number }) => told.has(number)).flatMap((round) => roundLines(round, isFull)),
     ...(notes.length > 0 ? ['', ...notes] : []),
   ];

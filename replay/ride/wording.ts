@@ -116,6 +116,10 @@ export function queueText({ queue }: Round): string {
 export const awaitedIn = ({ cars }: Round): WeighedCar | undefined =>
   cars.find(({ outcome }) => outcome === 'awaited');
 
+export function skippedRoundsText(count: number, rounds: readonly Round[]): string {
+  return `${counted(count, 'more round')} found no car${rounds.some(awaitedIn) ? ', or held the ride' : ''}`;
+}
+
 /** Why a busy car was better than any free one. */
 export function awaitedText(
   { driverId, freeInSeconds = 0, pickupMeters, cost }: WeighedCar,

@@ -12,7 +12,7 @@ const originals = [
   ['Ride', 'schemas/presentation.ts', 'RideJson'],
   ['Offer', 'schemas/presentation.ts', 'OfferJson'],
   ['Driver', 'schemas/presentation.ts', 'DriverJson'],
-  ['Candidate', 'schemas/types.generated.ts', 'Candidate'],
+  ['Candidate', 'schemas/types.generated.ts', 'CandidateJson'],
   ['SettingsChange', 'schemas/settings.ts', 'WrittenSettings'],
   ['Zone', 'schemas/settings.ts', 'Zone'],
   ['TariffRule', 'schemas/tariffs.ts', 'TariffRule'],

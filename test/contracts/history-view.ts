@@ -11,7 +11,13 @@ let cases = 0;
 export function story() {
   const n = cases++;
   const [id, rider, decliner, driver] = [`0-ride${n}`, `rider/${n}é`, `decliner${n}`, `driver${n}`];
-  const weighed = (driverId: string) => ({ driverId, pickupMeters: 100, pickupEtaSeconds: 30, cost: 31 });
+  const weighed = (driverId: string) => ({
+    driverId,
+    pickupMeters: 100,
+    pickupEtaSeconds: 30,
+    cost: 31,
+    heldSince: null,
+  });
   const second = { attempt: 2, driverId: driver, offeredAt: t0 + 3 };
   const matched = { riderId: rider, driverId: driver, matchedAt: t0 + 4 };
   const events = [

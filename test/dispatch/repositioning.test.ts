@@ -57,12 +57,12 @@ test('it is off unless asked for, and tells the cells nothing', () => {
   expect(new Set(city.read(topics.cellsInbox).map(({ type }) => type))).not.toContain('DistrictsSummed');
 });
 
-test('no herd is sent: few riders draw few of many cars, round after round', () => {
+test('no herd is sent: each rider draws at most two of many cars, round after round', () => {
   const city = cityWithIdleCars(40);
   ask(city, 4);
   city.wait(140);
   expect(made(city).length).toBeGreaterThan(1);
-  expect(made(city).length).toBeLessThanOrEqual(6);
+  expect(made(city).length).toBeLessThanOrEqual(8);
 });
 
 test('a car that has moved is not sent back when the riders move', () => {

@@ -77,7 +77,7 @@ test.each([
     await expect(startEmbedded({ config: { dataDir, settings } })).rejects.toThrow('ISO 4217');
 
     const standard = { base: 300, perKm: 150, perMinute: 30, minimum: 600 };
-    const { travel, ...matching } = defaultSettings.matching;
+    const { travel, nextRideSeconds, ...matching } = defaultSettings.matching;
     const { surge } = defaultSettings;
     const times = {
       offerTtlSeconds: 15,

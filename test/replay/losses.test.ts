@@ -54,7 +54,7 @@ test('what retention has removed is no divergence, and what it has left is still
   const { recording, rideId } = await cityWithRide();
   await dropBefore(recording.log, startMs + 150_000);
   await expect(stateAt(recording, startMs + 100_000)).rejects.toMatchObject(
-    refusal('outside the log', 'can be replayed from 2025-01-06T08:04:'),
+    refusal('outside the log', 'can be replayed from 2025-01-06T08:03:'),
   );
   const verdict = await verifyLog(recording);
   expect(verdict).toMatchObject({ divergences: 0, violations: 0 });

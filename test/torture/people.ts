@@ -288,12 +288,13 @@ export class People {
       [3, () => onRide && { type: 'CompleteRide', ...onRide, fare: someFare(), progress: null }],
       [1, () => ({ type: 'HailRide', reply: null, driverId, idempotencyKey })],
       [8, () => setStatus(driverId, 'available', { ...once, acceptsNextRide: this.optsIn(driverId) })],
-      [2, () => advice(driverId, movePoint(this.places.get(driverId) ?? centre, 0, 450), this.world.now())],
+      [4, () => advice(driverId, movePoint(this.places.get(driverId) ?? centre, 0, 450), this.world.now())],
       [2, () => setStatus(driverId, 'offline', { ...once, afterRide: random.chance(0.5) })],
       [2, () => ({ type: 'DriverConnected', driverId, connectionId })],
       [2, () => ({ type: 'DriverDisconnected', driverId, connectionId })],
       [0.5, () => ({ type: 'EraseRider', reply: null, key: once.key, actor: operator, riderId })],
       [0.5, () => ({ type: 'EraseDriver', reply: null, key: once.key, actor: operator, driverId })],
+      [4, () => pick(random, this.sent.filter(({ type }) => type === 'SetDriverStatus').slice(-8))],
       [16, () => pick(random, fresh ? this.sent.slice(-5) : this.sent)],
     ];
     let roll = random.next() * options.reduce((sum, [weight]) => sum + weight, 0);

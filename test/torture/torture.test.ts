@@ -4,7 +4,7 @@ import { simulateFaults } from './simulation.js';
 
 test('the promises hold through a fixed set of seeds, which between them do everything', async () => {
   const seen = new Set<string>();
-  for (let seed = 1; seed <= 40; seed++) for (const name of await simulateFaults(seed)) seen.add(name);
+  for (let seed = 1; seed <= 60; seed++) for (const name of await simulateFaults(seed)) seen.add(name);
   const kinds = (prefix: string) => [...seen].filter((name) => name.startsWith(prefix)).length;
   expect(
     ['ride', 'offer', 'fault', 'dead letter', 'clock', 'rank', 'maps', 'next', 'suggestion'].map(kinds),

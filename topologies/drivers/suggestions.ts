@@ -2,9 +2,10 @@
 import { cellOf } from '../../geo/cells.js';
 import { distanceMeters, type Point } from '../../geo/distance.js';
 import { system } from '../../schemas/entities.js';
-import type { DriverRecord, SuggestMove } from '../../schemas/types.generated.js';
+import type { DriverRecord, SuggestMove, Track } from '../../schemas/types.generated.js';
 import { publishSuggestion, withSuggestionEnded } from './moves.js';
 import type { DriverContext } from './state.js';
+import { dueTicket } from './tickets.js';
 import { advance } from './transitions.js';
 
 /** A round's view is worth nothing once the next is due. */
@@ -13,8 +14,15 @@ const maxAgeMs = 60_000;
 const lifetime = { drives: 1.5, extraMs: 120_000 };
 const reachedMeters = 100;
 
-function isIdle({ status, ticket, suggestion, move }: DriverRecord, ctx: DriverContext): boolean {
-  return status === 'available' && !ticket && !suggestion && (move?.restsUntil ?? 0) <= ctx.now;
+/** A car that is due a ticket is as good as queued. */
+function isIdle(driver: DriverRecord, track: Track, ctx: DriverContext): boolean {
+  const { status, suggestion, move } = driver;
+  return (
+    status === 'available' &&
+    !dueTicket(driver, track, ctx) &&
+    !suggestion &&
+    (move?.restsUntil ?? 0) <= ctx.now
+  );
 }
 
 export function suggestMove(
@@ -23,7 +31,7 @@ export function suggestMove(
 ): void {
   const driver = ctx.drivers.get(driverId);
   const track = ctx.positions.get(driverId)?.track;
-  if (!driver || !track || !isIdle(driver, ctx) || ctx.now - plannedAt > maxAgeMs) return;
+  if (!driver || !track || !isIdle(driver, track, ctx) || ctx.now - plannedAt > maxAgeMs) return;
   const rulebook = ctx.settings.index;
   const isInMarket = [track, target].every((place) => rulebook.marketAt(place).id === marketId);
   if (!isInMarket || !rulebook.market(marketId).repositioning.enabled) return;

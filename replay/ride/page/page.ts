@@ -2,7 +2,7 @@ import { money } from '../../../schemas/money.js';
 import { counted, duration, placeText, timeOfDay } from '../../text.js';
 import { abridged } from '../abridge.js';
 import type { RideStory, StoryEntry } from '../story.js';
-import { chooserLabels } from '../wording.js';
+import { chooserLabels, skippedRoundsText } from '../wording.js';
 import { markup, type Markup } from './markup.js';
 import { carLegend, overviewMap, phaseBar, surgeChart } from './overview.js';
 import { roundSection } from './rounds.js';
@@ -20,9 +20,9 @@ const statusTones: Record<string, string> = {
   no_show: 'blocked',
 };
 
-function entryItem(entry: StoryEntry | number): Markup {
+function entryItem(entry: StoryEntry | number, { rounds }: RideStory): Markup {
   if (typeof entry === 'number')
-    return markup`<li class="gap"><span>${counted(entry, 'more round')} found no car</span></li>`;
+    return markup`<li class="gap"><span>${skippedRoundsText(entry, rounds)}</span></li>`;
   const { at, gapMs, by, kind, text, round, record } = entry;
   const gap =
     gapMs >= shownGapMs &&
@@ -66,7 +66,7 @@ export function ridePage(story: RideStory): string {
 <h1>Ride ${ride.id} <span class="status ${statusTones[ride.status] ?? 'costlier'}">${ride.status.replace('_', ' ')}</span></h1></header>
 <main><section class="card">${summary.map((sentence) => markup`<p class="lead">${sentence}</p>`)}${phaseBar(story)}${facts(story)}</section>
 ${notes.length > 0 && markup`<section class="card note">${notes.map((note) => markup`<p>${note}</p>`)}</section>`}
-<div class="pair"><section class="card"><h2>Timeline</h2><ol class="story">${entries.map(entryItem)}</ol></section>
+<div class="pair"><section class="card"><h2>Timeline</h2><ol class="story">${entries.map((entry) => entryItem(entry, story))}</ol></section>
 <div>${pickup && overviewMap(story, pickup, deciding)}${surgeChart(story.surge)}</div></div>
 ${
   pickup &&
