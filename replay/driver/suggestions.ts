@@ -3,7 +3,7 @@ import { distanceMeters, type Point } from '../../geo/distance.js';
 import { isoTime } from '../../schemas/presentation.js';
 import { topics } from '../../schemas/topics.js';
 import type { Balance, Grounds, SuggestionEvent } from '../../schemas/types.generated.js';
-import { readKey, type Recording, type TimeWindow } from '../engine/recording.js';
+import { hasTopic, readKey, type Recording, type TimeWindow } from '../engine/recording.js';
 import { counted, distance, duration, placeText } from '../text.js';
 
 export interface SuggestionOutcome extends Pick<SuggestionEvent, 'status'> {
@@ -20,6 +20,7 @@ export async function suggestionsOf(
   driverId: string,
   window: TimeWindow,
 ): Promise<SuggestionOutcome[]> {
+  if (!(await hasTopic(recording, topics.suggestions))) return [];
   const outcomes = new Map<string, SuggestionOutcome>();
   for await (const { message } of readKey(recording, topics.suggestions, driverId, window)) {
     const { at, status, grounds } = message;

@@ -125,6 +125,11 @@ export async function* readMessages<M extends Message>(
   }
 }
 
+/** Data that only an earlier release has served lacks the newer topics. */
+export async function hasTopic({ log }: Recording, { name }: { readonly name: string }): Promise<boolean> {
+  return (await log.partitionCount(name)) > 0;
+}
+
 /** One key's messages, from the one partition that holds them. */
 export function readKey<M extends Message>(
   recording: Recording,

@@ -69,7 +69,7 @@ export function verdictLines(verdict: Verdict): string[] {
       ? 'No divergence.'
       : `${counted(divergences, 'divergence')}: ${counted(faults, 'fault')}, and ${divergences - faults} under another code version.`,
     violations === 0
-      ? 'No ride had two drivers, and no driver two rides or offers.'
+      ? 'No ride had two drivers, and no driver two rides or offers, other than a next ride that was agreed to.'
       : `${counted(violations, 'breach', 'breaches')} of one driver to a ride and one ride to a driver.`,
     ...stretchLines(verdict),
     ...shownDivergences.flatMap((each) => divergenceLines(each, verdict.codeVersion)),

@@ -4,6 +4,7 @@ import { topics } from '../../schemas/topics.js';
 import type { Ride } from '../../schemas/types.generated.js';
 import {
   clockSlackMs,
+  hasTopic,
   readMessages,
   readTopic,
   type Recording,
@@ -161,6 +162,7 @@ class DemandReader {
 
 /** Of the suggestions that no ride cut short. With none to go by, all are followed. */
 async function followRateIn(recording: Recording, window: TimeWindow): Promise<number> {
+  if (!(await hasTopic(recording, topics.suggestions))) return 1;
   const counts = { suggested: 0, reached: 0, expired: 0, withdrawn: 0 };
   for await (const { message } of readTopic(recording, topics.suggestions, window)) counts[message.status]++;
   return 1 - ratio(counts.expired, counts.expired + counts.reached);

@@ -14,7 +14,8 @@ import type { Topology } from '../../streams/types.js';
 import type { DriverContext } from '../../topologies/drivers/state.js';
 import type { RideContext } from '../../topologies/rides/state.js';
 import { setStatus } from '../support/messages.js';
-import { north, pickup, recordedCity, withHandler } from './recorded-city.js';
+import { overriding } from '../support/overriding.js';
+import { cityWithRide, north, pickup, recordedCity, withHandler } from './recorded-city.js';
 
 const clean = { divergences: 0, violations: 0 };
 const nextRides = { matching: { nextRideSeconds: 120 } };
@@ -102,6 +103,17 @@ test("a driver's story says why the car was sent somewhere, and replay sends it 
     /Suggestions\n.* away: withdrawn after .*\n +That district had 0 cars and wanted 1.0, with 0.0 rides expected and 1 booked/,
   );
   expect(await verifyLog(city.recording)).toMatchObject(clean);
+});
+
+test('data from before there were suggestions is still told', async () => {
+  const { recording } = await cityWithRide();
+  const isKnown = (topic: string) => topic !== topics.suggestions.name;
+  const log = overriding(recording.log, {
+    partitionCount: async (topic) => (isKnown(topic) ? recording.log.partitionCount(topic) : 0),
+    bounds: (topic, partition) => recording.log.bounds(isKnown(topic) ? topic : 'missing', partition),
+  });
+  expect((await explainDriver({ ...recording, log }, 'far')).suggestions).toEqual([]);
+  expect((await whatIf({ ...recording, log, seed: '1' })).baseline.completed).toBe(1);
 });
 
 test('what-if counts the rides that were chained, and shows what would be lost without', async () => {
