@@ -4,9 +4,10 @@ import type { Market } from '../../schemas/settings.js';
 import { topics } from '../../schemas/topics.js';
 import type { Candidate, Car, Demand, SoonerCarWanted } from '../../schemas/types.generated.js';
 import type { Rank } from '../ranks.js';
+import { awaitBusyCars, busyCarsFor } from './busy-cars.js';
 import { costOf, obstacleTo, type RoundSupply, type Seeker } from './candidates.js';
 import { explainRound } from './explanation.js';
-import { awaitBusyCars, busyCarsFor, heldRides, hold, isHeld } from './holding.js';
+import { heldRides, hold, isHeld, isReviewDue, worthWeighing } from './holding.js';
 import { giveSecondChances, matchBatch, matchNearest } from './policies.js';
 import { areQueuesGathering, drawFromQueues, Queues, serveFromQueues } from './queues.js';
 import { RoundTimes } from './round-times.js';
@@ -71,7 +72,8 @@ export function runRound(marketId: string, ctx: CellsContext): void {
   const isGathering = areQueuesGathering(ctx);
   const hasHope = ({ ride, candidates }: Seeker): boolean =>
     candidates.length + ride.secondChances.length > 0;
-  const held = heldRides(marketId, ctx);
+  const isReview = isReviewDue(marketId, ctx);
+  const held = heldRides(marketId, isReview, ctx);
   const rides = (ctx.demand.index.pickupsByMarket.get(marketId)?.values() ?? [])
     .filter(({ rideId }) => !held.has(rideId))
     .filter((ride) => !isGathering || queues.zonesOf(ride).length === 0)
@@ -83,11 +85,10 @@ export function runRound(marketId: string, ctx: CellsContext): void {
     .filter((seeker) => hasQueues || ctx.finishing.size > 0 || hasHope(seeker));
 
   if (hasQueues) serveFromQueues(waiting, queues, times);
-  awaitBusyCars(
-    waiting.filter(({ choice }) => !choice),
-    market,
-    ctx,
-  );
+  if (ctx.finishing.size > 0) {
+    const open = waiting.filter(({ choice }) => !choice);
+    awaitBusyCars(worthWeighing(open, marketId, isReview, ctx), market, ctx);
+  }
   const unserved = waiting.filter((seeker) => !seeker.choice && hasHope(seeker));
   (market.matching.policy === 'batch' ? matchBatch : matchNearest)(
     unserved,
