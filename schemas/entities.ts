@@ -7,9 +7,6 @@ export type RideStatus = Ride['status'];
 export const rideStatuses = knownValuesOf('Ride', 'status') as RideStatus[];
 export const driverStatuses = knownValuesOf('Driver', 'status') as Driver['status'][];
 
-/** What a ride asks of a car. */
-export type Needs = Pick<Ride, 'vehicleClass' | 'seats' | 'features'>;
-
 export const system: Actor = { role: 'system', id: null };
 
 export const defaultVehicle: Vehicle = { class: 'standard', seats: 4, features: [], alsoServes: [] };
@@ -25,24 +22,6 @@ export const vanishedAfterMs = 10 * 60_000;
 
 export function hasEnded({ status }: Pick<Ride, 'status'>): boolean {
   return status === 'completed' || status === 'cancelled' || status === 'no_driver' || status === 'no_show';
-}
-
-/** Classes and features match without regard to case. */
-export function isSameName(a: string, b: string): boolean {
-  return a === b || a.toLowerCase() === b.toLowerCase();
-}
-
-const isAmong = (names: readonly string[], wanted: string): boolean =>
-  names.some((name) => isSameName(name, wanted));
-
-export function suits(vehicle: Vehicle, { vehicleClass, seats, features }: Needs): boolean {
-  return (
-    (vehicleClass === null ||
-      isSameName(vehicle.class, vehicleClass) ||
-      isAmong(vehicle.alsoServes, vehicleClass)) &&
-    seats <= vehicle.seats &&
-    features.every((feature) => isAmong(vehicle.features, feature))
-  );
 }
 
 export function isSameVehicle(a: Vehicle, b: Vehicle): boolean {

@@ -1,6 +1,6 @@
 // A tariff and its rules, and which of them hold for a ride.
 import { IANAZone } from 'luxon';
-import { isSameName } from './entities.js';
+import { isSameName } from './needs.js';
 
 /** What a rule can replace. Amounts are in minor units of the market's currency. */
 export interface Rates {

@@ -26,6 +26,8 @@ export abstract class ConnectedClient<Events extends ConnectionEvents> extends E
   private settle: { resolve(): void; reject(error: unknown): void } | undefined;
   private isPolling = false;
   private pollTimer: ReturnType<typeof setTimeout> | undefined;
+  private impatience: ReturnType<typeof setTimeout> | undefined;
+  private heardAtMs = performance.now();
 
   constructor(
     private readonly options: ClientOptions,
@@ -35,7 +37,10 @@ export abstract class ConnectedClient<Events extends ConnectionEvents> extends E
     this.http = new Http(options);
     this.socket = new LastingSocket(socketPath, this.http, options, {
       onOpen: () => this.socketOpened(),
-      onHeard: () => this.socketHeard(),
+      onHeard: () => {
+        this.heardAtMs = performance.now();
+        this.socketHeard();
+      },
       onLost: (failures) => this.socketLost(failures),
       onMessage: (message) => {
         if (message.type === 'synced') this.synced('live');
@@ -53,6 +58,11 @@ export abstract class ConnectedClient<Events extends ConnectionEvents> extends E
 
   get state(): ConnectionState {
     return this.currentState;
+  }
+
+  /** Since the last message on the socket, the last poll that worked, or the client's creation. */
+  get silentForMs(): number {
+    return performance.now() - this.heardAtMs;
   }
 
   /**
@@ -100,6 +110,10 @@ export abstract class ConnectedClient<Events extends ConnectionEvents> extends E
   private enter(state: ConnectionState): void {
     if (this.currentState === state || this.currentState === 'closed') return;
     this.currentState = state;
+    const { pollAfterMs } = this.options;
+    clearTimeout(this.impatience);
+    if (state === 'connecting' && pollAfterMs !== undefined)
+      this.impatience = setTimeout(() => void (this.isPolling || this.pollUntilLive()), pollAfterMs);
     this.emit('connection', state);
   }
 
@@ -109,6 +123,7 @@ export abstract class ConnectedClient<Events extends ConnectionEvents> extends E
     this.isPolling = true;
     try {
       await this.poll();
+      this.heardAtMs = performance.now();
       if (isNeeded()) this.synced('polling');
     } catch (error) {
       if (hasCode(error, 'unauthenticated', 'forbidden')) this.refused(error);

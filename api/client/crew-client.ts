@@ -24,8 +24,11 @@ export abstract class CrewClient<Events extends CrewEvents> extends RideClient<E
   }
 
   /** Rejects with the code `offer-closed` if it came too late. An operator answers for a driver on the radio. */
-  accept(offerId: string): Promise<Ride> {
-    return this.postForRide(`${offerPath(offerId)}/accept`, {});
+  accept(offerId: string, reason?: string): Promise<Ride> {
+    return this.postForRide(
+      `${offerPath(offerId)}/accept`,
+      typeof reason === 'string' ? { body: { reason } } : {},
+    );
   }
 
   async decline(offerId: string, reason?: string): Promise<Offer> {

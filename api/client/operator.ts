@@ -14,6 +14,8 @@ export interface DriverQuery {
   readonly near: Api.Point;
   readonly radiusMeters?: number;
   readonly status?: Api.DriverStatus;
+  /** Instead of the cars with a fresh position, those with a ride that have gone silent in the last hour. */
+  readonly silent?: boolean;
   readonly limit?: number;
 }
 
@@ -21,7 +23,7 @@ const remembered = 50_000;
 const ridesPolled = 1000;
 const driversPolled = 10_000;
 const metersPerDegree = 111_320;
-const maxRadiusMeters = 1_000_000;
+const maxRadiusMeters = 20_040_000;
 
 const driverPath = (driverId: string): string => `/v1/drivers/${encodeURIComponent(driverId)}`;
 const rankPath = (zoneId: string): string => `/v1/ranks/${encodeURIComponent(zoneId)}`;
@@ -58,6 +60,11 @@ export class OperatorClient extends CrewClient<OperatorEvents> {
   watch({ south, west, north, east }: Api.Bounds): void {
     this.bounds = { south, west, north, east };
     this.socket.send({ type: 'watch', bounds: this.bounds, batch: true });
+  }
+
+  /** The cars with a ride that have gone silent in or near the watched part of the map. No event tells of silence. */
+  async listSilentDrivers(): Promise<Api.Driver[]> {
+    return this.bounds ? this.listDrivers({ ...circleAround(this.bounds), silent: true }) : [];
   }
 
   estimate(trip: Api.Trip): Promise<Api.Estimate> {
@@ -174,6 +181,11 @@ export class OperatorClient extends CrewClient<OperatorEvents> {
   /** This and erasing need the `admin` scope. */
   async replaceSettings(settings: SettingsChange): Promise<Settings> {
     return withInheritance(await this.http.command('PUT', '/v1/settings', { body: settings }));
+  }
+
+  /** The log's time, which the caller's own clock may be far from. */
+  getClock(): Promise<{ now: string }> {
+    return this.http.call('GET', '/v1/clock');
   }
 
   /** Moves an embedded log's time forward to its machine's clock, for good. It needs the `admin` scope. */

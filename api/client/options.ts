@@ -9,6 +9,8 @@ export interface ClientOptions {
   readonly timeoutMs?: number;
   /** How often to ask while the socket keeps failing. 2 s by default. */
   readonly pollMs?: number;
+  /** Polls as soon as there has been no live socket for this long. By default, only once three have failed. */
+  readonly pollAfterMs?: number;
   /** The silence after which the socket is tested. 15 s by default. */
   readonly probeAfterMs?: number;
   readonly fetch?: typeof fetch;

@@ -93,11 +93,15 @@ export interface RideQuery {
   readonly cursor?: string;
   readonly riderId?: string;
   readonly driverId?: string;
+  /** For operators: as `driverId`, with the rides that the driver has since lost. */
+  readonly everDriverId?: string;
   readonly status?: RideStatus;
   readonly from?: string | Date;
   readonly to?: string | Date;
   /** Which time `from` and `to` bound, and the list is ordered by. */
   readonly timeField?: 'requestedAt' | 'pickupAt' | 'endedAt';
+  /** For operators: only rides that have not ended. */
+  readonly unfinished?: boolean;
   /** For operators: only rides with an alert. */
   readonly alert?: boolean;
   /** For operators: part of a label, the passenger or the metadata, among unfinished rides. */

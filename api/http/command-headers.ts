@@ -16,7 +16,7 @@ export interface CommandHeaders {
 
 const keyText = text(255, 'Chosen by the client and sent again with every retry. Kept for 24 hours.');
 const keySchemas = {
-  required: Type.Object({ 'Idempotency-Key': keyText }),
+  required: Type.Object({ 'Idempotency-Key': Type.With(keyText, { examples: ['new-for-each-ride-1'] }) }),
   optional: Type.Object({ 'Idempotency-Key': Type.Optional(keyText) }),
 };
 const ifMatch = Type.String({

@@ -2,8 +2,15 @@ import swagger from '@fastify/swagger';
 import swaggerUi from '@fastify/swagger-ui';
 import type { FastifyInstance } from 'fastify';
 import { namedAnswers } from './answers.js';
+import { bodyExamples } from './examples.js';
+
+const tokenSource =
+  'Print a token on the server with `hailstream token --role rider --sub rider-1`, or with the role `driver` or `operator`. ' +
+  'The demo prints some as it starts. In production they come from your identity provider.';
 
 const description = `
+To try a call, press **Authorize** and paste a token. ${tokenSource}
+
 Times are ISO 8601 in UTC, and money is an integer in the currency's minor unit. Every command is safe to
 repeat under its \`Idempotency-Key\`. Errors are RFC 9457 problem details with a \`code\`; 429 and 503 carry \`Retry-After\`.
 
@@ -27,14 +34,24 @@ shutdown: the socket is served for that long, and should then be replaced.
 `.trim();
 
 interface Operation {
-  requestBody?: { required?: boolean; content: Record<string, { schema: { required?: string[] } }> };
+  operationId: string;
+  requestBody?: {
+    required?: boolean;
+    content: Record<string, { schema: { required?: string[] }; examples?: object }>;
+  };
 }
 
-/** A body whose fields are all optional may be left out. */
-function markOptionalBodies(paths: Record<string, Record<string, Operation>>): void {
-  for (const { requestBody } of Object.values(paths).flatMap((path) => Object.values(path))) {
-    if (requestBody)
-      requestBody.required = Boolean(requestBody.content['application/json']?.schema.required?.length);
+function describeBodies(paths: Record<string, Record<string, Operation>>): void {
+  for (const { operationId, requestBody } of Object.values(paths).flatMap((path) => Object.values(path))) {
+    const json = requestBody?.content['application/json'];
+    if (!requestBody || !json) continue;
+    // A body whose fields are all optional may be left out.
+    requestBody.required = Boolean(json.schema.required?.length);
+    const examples = Object.entries(bodyExamples[operationId] ?? {});
+    if (examples.length > 0)
+      json.examples = Object.fromEntries(
+        examples.map(([summary, value], at) => [at + 1, { summary, value }]),
+      );
   }
 }
 
@@ -44,12 +61,16 @@ export async function addOpenApi(app: FastifyInstance): Promise<void> {
     openapi: {
       openapi: '3.1.0',
       info: { title: 'Hailstream', version: '1', description },
-      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer', bearerFormat: 'JWT' } } },
+      components: {
+        securitySchemes: {
+          token: { type: 'http', scheme: 'bearer', bearerFormat: 'JWT', description: tokenSource },
+        },
+      },
     },
     refResolver: { buildLocalReference: (schema) => schema.$id as string },
     transformObject: (document) => {
       if (!('openapiObject' in document)) return document.swaggerObject;
-      markOptionalBodies(document.openapiObject.paths as Record<string, Record<string, Operation>>);
+      describeBodies(document.openapiObject.paths as Record<string, Record<string, Operation>>);
       return document.openapiObject;
     },
   });

@@ -5,7 +5,7 @@ import { distanceMeters, type Point } from '../../geo/distance.js';
 import { matchAlone } from '../../geo/streets/map-matching.js';
 import type { StreetMap } from '../../geo/streets/street-map.js';
 import { StreetTravel, travelTo } from '../../geo/streets/street-travel.js';
-import { suits } from '../../schemas/entities.js';
+import { suits } from '../../schemas/needs.js';
 import { type ClassedOccasion, linesOf, type Price, priceOf } from '../../schemas/fare.js';
 import { InputError } from '../../schemas/input-error.js';
 import type { Market } from '../../schemas/settings.js';

@@ -6,7 +6,7 @@ import type { Recent } from './recent.js';
 /** How many of the latest changes are searched for rides that a list of everyone's lacks. */
 const maxLatestRides = 500;
 
-function heldRides(recent: Recent, { riderId, driverId }: RideQuery): Ride[] {
+function heldRides(recent: Recent, { riderId, everDriverId, driverId = everDriverId }: RideQuery): Ride[] {
   if (riderId !== undefined) return recent.ridesOf({ role: 'rider', id: riderId });
   if (driverId !== undefined) return recent.ridesOf({ role: 'driver', id: driverId });
   return recent.latestRides(maxLatestRides);

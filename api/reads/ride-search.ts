@@ -1,5 +1,6 @@
 // The filters that look among unfinished rides, which the live view holds, and not in history.
 import { InputError } from '../../schemas/input-error.js';
+import { finderOf } from '../../schemas/ride-text.js';
 import type { Ride } from '../../schemas/types.generated.js';
 import { matches, timeOf } from '../../state/views/history/projection.js';
 import type { RidePage, RideQuery } from '../../state/views/views.js';
@@ -7,24 +8,6 @@ import type { RidePage, RideQuery } from '../../state/views/views.js';
 export interface RideSearch extends RideQuery {
   readonly alertedOnly: boolean;
   readonly text?: string;
-}
-
-function folded(text: string): string {
-  return text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
-}
-
-const digitsOf = (text: string): string => text.replace(/\D/g, '');
-
-/** Case and accents do not count, nor the spacing of a phone number. */
-function finderOf(text: string): (ride: Ride) => boolean {
-  const wanted = folded(text.trim());
-  const digits = /^[\d\s()+./-]+$/.test(text) ? digitsOf(text) : '';
-  return ({ pickup, stops, dropoff, passenger, metadata }) => {
-    const labels = [pickup, ...stops, dropoff].map((place) => place?.label);
-    const texts = [...labels, passenger?.name, passenger?.phone, ...Object.values(metadata)];
-    if (digits !== '' && digitsOf(passenger?.phone ?? '').includes(digits)) return true;
-    return texts.some((each) => each && folded(each).includes(wanted));
-  };
 }
 
 /** In the order of history's lists. A cursor is `<time>:<id>` of the last ride given. */

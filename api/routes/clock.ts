@@ -8,7 +8,20 @@ import { addRoute } from '../http/route.js';
 import { withinDeadline } from '../log/deadline.js';
 import type { Services } from '../services.js';
 
+const timeAnswer = Type.Object({ now: Type.String({ format: 'date-time', description: "The log's time." }) });
+
 export function addClockRoutes(app: FastifyInstance, { now, followWall }: Services): void {
+  addRoute(app, {
+    method: 'GET',
+    url: '/v1/clock',
+    roles: ['operator'],
+    tag: 'Administration',
+    operationId: 'getClock',
+    summary: 'The time by which rides are stamped and bookings fall due',
+    answer: timeAnswer,
+    handle: async () => ({ now: isoTime(now()) }),
+  });
+
   addRoute(app, {
     method: 'POST',
     url: '/v1/clock/follow',
@@ -20,7 +33,7 @@ export function addClockRoutes(app: FastifyInstance, { now, followWall }: Servic
     description: 'It cannot be undone: whatever falls due in between happens now. Check the clock first.',
     key: 'optional',
     body: noFields,
-    answer: Type.Object({ now: Type.String({ format: 'date-time', description: "The log's time." }) }),
+    answer: timeAnswer,
     async handle() {
       if (!followWall) throw new InputError("In a cluster the log's time is the brokers'. Set their clocks.");
       if (now() - Date.now() > clockToleranceMs)

@@ -5,10 +5,12 @@ import { driverStatuses } from '../../schemas/entities.js';
 import { driverJson, type DriverJson, isoTime } from '../../schemas/presentation.js';
 import type { Driver, SurgeEvent } from '../../schemas/types.generated.js';
 import { InputError } from '../../schemas/input-error.js';
+import { liveForMs } from '../../state/views/live/projection.js';
 import { listOf, pageOf, ref, surgeItem } from '../http/answers.js';
 import { closed, parsePoint, pointText } from '../http/fields.js';
 import { addRoute } from '../http/route.js';
 import type { Services } from '../services.js';
+import { halfwayRoundMeters } from '../sockets/viewport.js';
 
 const defaultRadiusMeters = 5000;
 const defaultLimit = 1000;
@@ -23,7 +25,13 @@ const driversQuery = Type.Object(
     cursor: Type.Optional(
       Type.String({ maxLength: 1000, description: 'The `nextCursor` of the page before.' }),
     ),
-    radiusMeters: radius(1_000_000),
+    radiusMeters: radius(halfwayRoundMeters),
+    silent: Type.Optional(
+      Type.Boolean({
+        description:
+          'With `near`: instead, the cars with a ride whose last position, of up to an hour ago, is not fresh.',
+      }),
+    ),
     limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 10_000, default: defaultLimit })),
     status: Type.Optional(Type.Enum(driverStatuses)),
   },
@@ -67,11 +75,12 @@ export function addMapRoutes(app: FastifyInstance, { reads, markets, now }: Serv
       'A page may be short: the list ends when `nextCursor` is null.',
     query: driversQuery,
     answer: pageOf(ref('Driver')),
-    async handle({ query: { near, cursor, status, radiusMeters, limit = defaultLimit } }) {
+    async handle({ query: { near, cursor, status, radiusMeters, silent, limit = defaultLimit } }) {
       const where = (driver: Driver): boolean => driver.status === (status ?? driver.status);
       const shown = (drivers: Driver[]): DriverJson[] => drivers.map((driver) => driverJson(driver, now()));
       if (near === undefined) {
         if (radiusMeters !== undefined) throw new InputError('Query: radiusMeters needs near.');
+        if (silent) throw new InputError('Query: silent needs near.');
         const drivers = await reads.drivers(idInCursor(cursor), limit + 1);
         const last = drivers.length > limit ? drivers[limit - 1] : undefined;
         return {
@@ -80,12 +89,15 @@ export function addMapRoutes(app: FastifyInstance, { reads, markets, now }: Serv
         };
       }
       if (cursor !== undefined) throw new InputError('Query: cursor is for the list without near.');
+      const freshSinceMs = markets.seenSinceMs(now());
+      const isSilentOnRide = (driver: Driver): boolean =>
+        driver.rideId !== null && (driver.position?.at ?? 0) < freshSinceMs && where(driver);
       const drivers = await reads.driversNear({
         near: parsePoint(near, 'near'),
         radiusMeters: radiusMeters ?? defaultRadiusMeters,
         limit,
-        seenSinceMs: markets.seenSinceMs(now()),
-        where: status && where,
+        seenSinceMs: silent ? now() - liveForMs : freshSinceMs,
+        where: silent ? isSilentOnRide : status && where,
       });
       return { items: shown(drivers), nextCursor: null };
     },

@@ -136,7 +136,7 @@ export function addRequestRoutes(
     operationId: 'requestRide',
     tag: 'Rides',
     summary: 'Ask for a ride, now or at a booked time',
-    description: `An operator adds \`riderId\`. \`pickupAt\` is at most ${maxBookingDays} days ahead; a past one means now.`,
+    description: `An operator adds \`riderId\`. \`pickupAt\` is at most ${maxBookingDays} days ahead; a past one means now. To try it, press Authorize and paste what \`hailstream token --role rider --sub rider-1\` prints.`,
     key: 'required',
     body: requestBody,
     status: 201,

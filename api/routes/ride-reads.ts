@@ -1,12 +1,13 @@
 import type { FastifyInstance } from 'fastify';
 import { Type } from 'typebox';
 import { hasEnded, rideStatuses } from '../../schemas/entities.js';
+import { InputError } from '../../schemas/input-error.js';
 import { candidateJson, isoTime, offerJson, rideJson } from '../../schemas/presentation.js';
 import type { Ride } from '../../schemas/types.generated.js';
 import type { TimelineEvent } from '../../state/views/erasure.js';
 import { belongsTo } from '../../state/views/live/projection.js';
 import { timeFields } from '../../state/views/views.js';
-import { personRoles } from '../auth/tokens.js';
+import { maxIdLength, personRoles } from '../auth/tokens.js';
 import { listOf, pageOf, ref, sightingAnswer, timelineItem } from '../http/answers.js';
 import * as field from '../http/fields.js';
 import { answerRide, rideJsonFor } from '../http/ride-answer.js';
@@ -22,6 +23,10 @@ const listQuery = Type.Partial(
     cursor: Type.String({ maxLength: 500, description: 'The `nextCursor` of the page before.' }),
     riderId: field.personId,
     driverId: field.personId,
+    everDriverId: field.text(
+      maxIdLength,
+      'For operators: as `driverId`, with the rides that the driver has since lost.',
+    ),
     status: Type.Enum(rideStatuses),
     from: field.timeText,
     to: field.timeText,
@@ -30,6 +35,7 @@ const listQuery = Type.Partial(
       description:
         'Which time `from` and `to` bound, and the list is ordered by. A ride without it is left out.',
     }),
+    unfinished: Type.Boolean({ description: 'For operators: true lists only rides that have not ended.' }),
     alert: Type.Boolean({ description: 'For operators: true lists only rides with an alert.' }),
     q: Type.String({
       maxLength: 200,
@@ -105,20 +111,24 @@ export function addRideReadRoutes(app: FastifyInstance, { access, reads, sightin
       'A page may be short: the list ends when `nextCursor` is null.',
     query: listQuery,
     answer: pageOf(ref('Ride')),
-    async handle({ caller, query: { from, to, limit = defaultLimit, alert = false, q, ...filters } }) {
-      const isSearch = alert || q !== undefined;
+    async handle({ caller, query }) {
+      const { from, to, limit = defaultLimit, alert = false, unfinished, q, ...filters } = query;
+      const isSearch = alert || unfinished || q !== undefined;
+      if (filters.everDriverId && (isSearch || filters.riderId || filters.driverId))
+        throw new InputError('Query: everDriverId goes only with status and times.');
       if (caller.role === 'rider' || caller.role === 'driver') {
-        if (isSearch) throw new Problem('forbidden', `Only an operator may give ${alert ? 'alert' : 'q'}.`);
+        const refused = (['alert', 'q', 'unfinished', 'everDriverId'] as const).find((name) => query[name]);
+        if (refused) throw new Problem('forbidden', `Only an operator may give ${refused}.`);
         const own = `${caller.role}Id` as const;
         if ((filters[own] ?? caller.id) !== caller.id) {
           throw new Problem('forbidden', `Only an operator may give another person's ${own}.`);
         }
         filters[own] = caller.id;
       }
-      const query = { ...filters, limit, fromMs: timeInQuery(from, 'from'), toMs: timeInQuery(to, 'to') };
+      const asked = { ...filters, limit, fromMs: timeInQuery(from, 'from'), toMs: timeInQuery(to, 'to') };
       const page = await (isSearch
-        ? reads.search({ ...query, alertedOnly: alert, text: q })
-        : reads.rides(query));
+        ? reads.search({ ...asked, alertedOnly: alert, text: q })
+        : reads.rides(asked));
       return { items: page.items.map((ride) => rideJsonFor(caller, ride)), nextCursor: page.nextCursor };
     },
   });

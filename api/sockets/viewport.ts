@@ -17,7 +17,7 @@ export type Watch = Static<typeof watchSchema>;
 /** A `west` greater than `east` crosses the antimeridian. */
 export type Bounds = Watch['bounds'];
 
-const halfwayRoundMeters = 20_040_000;
+export const halfwayRoundMeters = 20_040_000;
 
 export function parseWatch(message: Record<string, unknown>): Watch {
   if (message.type !== 'watch') throw new InputError('type must be "watch".');

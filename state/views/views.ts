@@ -62,6 +62,8 @@ export type TimeField = (typeof timeFields)[number];
 export interface RideQuery {
   readonly riderId?: string;
   readonly driverId?: string;
+  /** Also finds the rides that this driver has lost. It goes with neither of the two above. */
+  readonly everDriverId?: string;
   readonly status?: RideStatus;
   /** By default `requestedAt`. A ride without this time is left out. */
   readonly timeField?: TimeField;

@@ -300,3 +300,26 @@ test('a driver who went online before the first fix is told on the socket when t
   socket.send({ type: 'heartbeat', ...newPlace() });
   await socket.received({ type: 'driver', driver: { version: body.version, problem: null } });
 });
+
+test('the desk alone lists unfinished rides, and those that a driver has lost', async () => {
+  const { driver, rider, operator, ride } = await matchedRide(server);
+  const idsIn = async (query: string) =>
+    (await operator.get(`/v1/requests?${query}`)).body.items.map(({ id }) => id);
+  await driver.act(ride, 'cancel');
+  await eventually(async () => expect(await idsIn(`driverId=${driver.id}`)).toEqual([]));
+  await eventually(async () => expect(await idsIn(`everDriverId=${driver.id}`)).toEqual([ride.id]));
+  expect(await idsIn(`unfinished=true&riderId=${rider.id}`)).toEqual([ride.id]);
+  await rider.act(ride, 'cancel');
+  await eventually(async () => expect(await idsIn(`unfinished=true&riderId=${rider.id}`)).toEqual([]));
+
+  for (const query of [`everDriverId=${driver.id}`, 'unfinished=true'])
+    expect(await driver.get(`/v1/requests?${query}`)).toMatchObject(
+      problem(403, 'forbidden', query.split('=')[0]),
+    );
+  expect(await operator.get('/v1/requests?everDriverId=a&riderId=b')).toMatchObject(
+    problem(400, 'invalid-request', 'everDriverId'),
+  );
+  expect(await operator.get('/v1/drivers?silent=true')).toMatchObject(
+    problem(400, 'invalid-request', 'near'),
+  );
+});

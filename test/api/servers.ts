@@ -16,7 +16,7 @@ export const patientRules = {
   matching: { windowMs: 10 },
 };
 
-const roomyLimits = {
+export const roomyLimits = {
   userCallsPerSecond: 1e6,
   addressCallsPerSecond: 1e6,
   shedHeartbeatsLagMs: 1e6,

@@ -93,6 +93,7 @@ test('the clients cover every route that the server documents', async () => {
   expect((await desk.listAllDrivers()).items).toMatchObject([{ id: 'ana', suspended: true }]);
   expect((await desk.getDriver('ana')).status).toBe('offline');
   expect(await desk.followClock()).toEqual({ now: expect.stringMatching(/^\d{4}-.*Z$/) });
+  expect(Date.parse((await desk.getClock()).now)).toBeGreaterThanOrEqual(Date.parse(booking.requestedAt));
   const settings = await desk.getSettings();
   expect(await desk.replaceSettings(settings)).toMatchObject({ offerTtlSeconds: 120 });
   await desk.replaceSettings({

@@ -1,6 +1,6 @@
 import type { NearestIndex } from '../../geo/nearest-index.js';
 import type { Timed, Timing } from '../../geo/travel.js';
-import { suits } from '../../schemas/entities.js';
+import { suits } from '../../schemas/needs.js';
 import type { MatchingRules } from '../../schemas/matching-settings.js';
 import type { Market } from '../../schemas/settings.js';
 import type { Candidate, Car, Demand } from '../../schemas/types.generated.js';

@@ -1,6 +1,7 @@
 // Step 4 of the offer protocol: an offer from its opening to any end but acceptance.
 import { shardOf } from '../../geo/cells.js';
-import { suits, system } from '../../schemas/entities.js';
+import { system } from '../../schemas/entities.js';
+import { suits } from '../../schemas/needs.js';
 import { partitionOfKey } from '../../schemas/partitioning.js';
 import { topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';

@@ -1,5 +1,6 @@
 // What a driver and the desk say of a driver: the shift, the car, suspension and the phone.
-import { isSameVehicle, suits } from '../../schemas/entities.js';
+import { isSameVehicle } from '../../schemas/entities.js';
+import { suits } from '../../schemas/needs.js';
 import { topics } from '../../schemas/topics.js';
 import type * as Avro from '../../schemas/types.generated.js';
 import type { DriverRecord, Refusal, Vehicle } from '../../schemas/types.generated.js';

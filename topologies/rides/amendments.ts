@@ -1,6 +1,7 @@
 // Changing what a ride asks for, and what that means for its search or its car.
 import { distanceMeters } from '../../geo/distance.js';
-import { hasEnded, suits, system, unlabelled } from '../../schemas/entities.js';
+import { hasEnded, system, unlabelled } from '../../schemas/entities.js';
+import { suits } from '../../schemas/needs.js';
 import { lineFor } from '../../schemas/fare.js';
 import { changedFields, namedPart, offeredPart } from '../../schemas/fields.js';
 import type { AmendRide, Refusal, Ride, RideRecord } from '../../schemas/types.generated.js';

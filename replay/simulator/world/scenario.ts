@@ -1,5 +1,5 @@
 import type { Point } from '../../../geo/distance.js';
-import type { Needs } from '../../../schemas/entities.js';
+import type { Needs } from '../../../schemas/needs.js';
 import type { Vehicle } from '../../../schemas/types.generated.js';
 
 /** Somebody who will ask for a ride. What is left out is as in the HTTP API. */

@@ -10,7 +10,7 @@ import type { ListEntry } from './store.js';
  * The lists:
  *   all                     every ride, by request time
  *   all:<status>            rides that reached a rare status
- *   rides:<role>:<id>       a person's rides
+ *   rides:<role>:<id>       a person's rides, with those that a driver has since lost
  *   named:<role>:<id>       other rides whose timeline names the person, which erasure has to find
  *   <time>:all, <time>:rides:<role>:<id>     the same rides by pickupAt or endedAt, if they have one
  */
@@ -48,7 +48,8 @@ export function timeOf(
 /** The shortest list that holds every answer. */
 export function listFor({
   riderId,
-  driverId,
+  everDriverId,
+  driverId = everDriverId,
   status,
   timeField = 'requestedAt',
 }: Omit<RideQuery, 'limit'>): string {
