@@ -15,15 +15,18 @@ import { markup, type Markup } from './markup.js';
 /** Cars further than the chosen one matter less, so only the next few widen the map. */
 const runnersUpInView = 5;
 
+/** Shown beside each figure where the table is too narrow for its head. */
+const costNames = ['Pickup s', '+ Decline', '− Idle'];
+
 function carRow(car: WeighedCar, round: Round, longestSeconds: number): Markup {
   const { driverId, pickupMeters, cost } = car;
   const tone = toneOf[shownOutcome(car, round)];
   const parts = cost
-    ? markup`${[cost.pickupEtaSeconds, cost.declineRiskSeconds, cost.fairnessCreditSeconds].map((part) => markup`<td class="n">${part.toFixed(1)}</td>`)}
-<td class="n cost"><i class="${tone}" style="width:${(100 * Math.max(0, cost.total)) / longestSeconds}%"></i><b>${cost.total.toFixed(1)}</b></td>`
+    ? markup`${[cost.pickupEtaSeconds, cost.declineRiskSeconds, cost.fairnessCreditSeconds].map((part, at) => markup`<td class="n" data-name="${costNames[at] ?? ''}">${part.toFixed(1)}</td>`)}
+<td class="n cost" data-name="= Cost"><i class="${tone}" style="width:${(100 * Math.max(0, cost.total)) / longestSeconds}%"></i><b>${cost.total.toFixed(1)}</b></td>`
     : markup`<td class="unseen" colspan="4">not shown to the matcher</td>`;
   return markup`<tr class="is-${tone}"><th scope="row">${driverId}</th><td class="n">${distance(pickupMeters)}</td>${parts}
-<td><i class="dot ${tone}"></i>${outcomeLabel(car, round)} <small>${reasonDetail(car, round)}</small></td></tr>`;
+<td class="why"><i class="dot ${tone}"></i>${outcomeLabel(car, round)} <small>${reasonDetail(car, round)}</small></td></tr>`;
 }
 
 function queueTable(round: Round): Markup | null {
@@ -31,8 +34,8 @@ function queueTable(round: Round): Markup | null {
   if (!queue || queue.cars.length === 0) return null;
   const rows = queue.cars.map((car) => {
     const tone = toneOf[shownOutcome(car, round)];
-    return markup`<tr class="is-${tone}"><td class="n">${car.place}</td><th scope="row">${car.driverId}</th><td>${timeOfDay(car.since)}</td>
-<td><i class="dot ${tone}"></i>${outcomeLabel(car, round)} <small>${reasonDetail(car, round)}</small></td></tr>`;
+    return markup`<tr class="is-${tone}"><td class="n" data-name="Place">${car.place}</td><th scope="row">${car.driverId}</th><td data-name="Since">${timeOfDay(car.since)}</td>
+<td class="why"><i class="dot ${tone}"></i>${outcomeLabel(car, round)} <small>${reasonDetail(car, round)}</small></td></tr>`;
   });
   return markup`<p><b>${queueTitle(queue)}</b></p><div class="scroll"><table><thead><tr><th class="n">Place</th><th>Car</th><th>Since</th>
 <th>Outcome</th></tr></thead><tbody>${rows}</tbody></table></div>`;

@@ -56,11 +56,17 @@ summary { cursor: pointer; } summary time { margin: 0 12px 0 4px; } [open] > sum
 table { width: 100%; border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums; white-space: nowrap; }
 th, td { padding: 3px 8px; border-bottom: 1px solid var(--line); text-align: left; font-weight: 400; }
 thead th { color: var(--muted); font-size: 12px; } td small { font-size: 11px; }
+tbody th, .why, .unseen { white-space: normal; } tbody th { min-width: 70px; } .why { min-width: 170px; }
 .n { text-align: right; } .unseen { color: var(--muted); text-align: center; font-size: 12px; }
 .is-chosen > * { background: color-mix(in srgb, var(--chosen) 13%, transparent); font-weight: 600; }
 .cost { position: relative; min-width: 90px; } .cost b { position: relative; font-weight: inherit; }
 .cost i { position: absolute; inset: 3px auto 3px 0; border-radius: 3px; background: var(--tone); opacity: .22; }
 @media (max-width: 860px) { .pair, .beside { grid-template-columns: minmax(0, 1fr); } .story li { grid-template-columns: 94px 1fr; gap: 0 8px; }
   .story .text { grid-column: 1 / 3; } .story .gap span { grid-column: 1 / 3; } h1 { font-size: 20px; } }
+@media (max-width: 640px) { body { padding: 16px 10px; } .card, .round { padding: 12px; } thead { display: none; }
+  tbody tr { display: flex; flex-wrap: wrap; gap: 0 10px; padding: 6px; border-bottom: 1px solid var(--line); }
+  tbody tr > :is(th, td) { min-width: 0; padding: 0; border: 0; } tbody th { flex: 1 0 100%; font-weight: 600; } .why { flex: 1 0 100%; } .cost i { display: none; }
+  [data-name]::before { content: attr(data-name) ' '; color: var(--muted); font-size: 11px; }
+  tr.is-chosen { background: color-mix(in srgb, var(--chosen) 13%, transparent); } .is-chosen > * { background: none; } }
 @media print { body { background: none; } .round { break-inside: avoid; } }
 `;
