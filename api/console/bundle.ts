@@ -17,6 +17,7 @@ async function licences(): Promise<Buffer> {
     ['maplibre-gl', 'LICENSE.txt'],
     ['h3-js', 'NOTICE'],
     ['h3-js', 'LICENSE'],
+    ['luxon', 'LICENSE.md'],
   ] as const;
   const texts = notices.map(
     async ([name, file]) => `${name}\n\n${await readFile(join(folderOf(name), file), 'utf8')}`,

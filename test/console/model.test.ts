@@ -1,11 +1,15 @@
+import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { OperatorClient } from '../../api/client/index.js';
+import { HailstreamError, OperatorClient } from '../../api/client/index.js';
 import { majorUnits, minorUnits } from '../../schemas/money.js';
-import { parsePoint } from '../../api/console/page/format.js';
+import { explain } from '../../api/console/page/words/errors.js';
+import { parsePoint, shareText } from '../../api/console/page/words/format.js';
+import { fieldTime, momentsOf } from '../../api/console/page/words/times.js';
 import { boundsAround, contains, grown, suits, wholeWorld } from '../../api/console/page/model/bounds.js';
 import { DrawnFleet, spotAt, spotOf } from '../../api/console/page/model/fleet.js';
 import { LiveCity } from '../../api/console/page/model/live-city.js';
 import { movingMean, servedOutcomes, waits } from '../../api/console/page/model/trends.js';
+import { needingAttention } from '../../api/console/page/model/urgency.js';
 import { coalesced } from '../../api/console/page/timing.js';
 import { closing, eventually, standIn } from '../client/stand-in.js';
 
@@ -39,7 +43,7 @@ test('a car glides to its latest fix, ignores an older one, and goes when it lea
 test('only the view is watched, and a snapshot clears riders whose end was missed', async () => {
   const server = await standIn(() => 'cut');
   const desk = closing(new OperatorClient({ url: server.url, token: 'any' }));
-  const city = new LiveCity(desk);
+  const city = new LiveCity(desk, () => false);
   await desk.connect();
   const ride = (id: string) => ({
     type: 'ride',
@@ -105,4 +109,80 @@ test('what the desk types is read exactly, or not at all', () => {
   ]);
   expect(['USD', 'JPY', 'KWD'].map((currency) => majorUnits(5, currency))).toEqual(['0.05', '5', '0.005']);
   expect(['40.7, -74', '91, 0', 'Main St'].map(parsePoint)).toEqual([{ lat: 40.7, lng: -74 }, null, null]);
+});
+
+test('a place may have a label after its coordinates, and an address is never taken for coordinates', () => {
+  expect(parsePoint(' 40.7 −74.1  Hotel, side door ')).toEqual({
+    lat: 40.7,
+    lng: -74.1,
+    label: 'Hotel, side door',
+  });
+  expect(['12 5', '5 42nd Street', '12, 5 Avenue', '40.7, -74.1x'].map(parsePoint)).toEqual([
+    null,
+    null,
+    null,
+    null,
+  ]);
+});
+
+test("any moment, written on any market's clock, reads back as itself", () => {
+  const zones = fc.constantFrom(
+    'America/New_York',
+    'Europe/London',
+    'Australia/Lord_Howe',
+    'Asia/Kathmandu',
+    'America/Santiago',
+  );
+  // Half of the moments lie in hours when some of these clocks change.
+  const changes = ['2027-11-07T04:00Z', '2027-10-31T00:00Z', '2027-04-03T14:00Z', '2027-04-04T02:00Z'].map(
+    (time) => Date.parse(time) / 60_000,
+  );
+  const minutes = fc.oneof(
+    fc.integer({ min: 29_000_000, max: 33_000_000 }),
+    fc.tuple(fc.constantFrom(...changes), fc.nat(180)).map(([start, after]) => start + after),
+  );
+  fc.assert(
+    fc.property(zones, minutes, (zone, minute) =>
+      momentsOf(fieldTime(minute * 60_000, zone), zone).includes(minute * 60_000),
+    ),
+    { seed: 1, numRuns: 1000 },
+  );
+  expect(
+    ['2027-03-14T02:30', '2027-11-07T01:30', ''].map((time) => momentsOf(time, 'America/New_York').length),
+  ).toEqual([0, 2, 0]);
+});
+
+test('a rider who stands waiting is more urgent than one who is aboard', () => {
+  const ride = (id: string, alerts: string[], more = {}) => ({
+    id,
+    alerts,
+    startedAt: null,
+    pickupAt: at(600),
+    priority: false,
+    ...more,
+  });
+  const inOrder = [
+    ride('late', ['uncovered', 'late']),
+    ride('silent', ['driver-silent']),
+    ride('stopped', ['driver-stopped']),
+    ride('priority', ['uncovered'], { priority: true }),
+    ride('sooner', ['uncovered'], { pickupAt: at(300) }),
+    ride('later', ['uncovered']),
+    ride('aboard', ['driver-silent'], { startedAt: at(0) }),
+  ];
+  expect(needingAttention([ride('fine', []), ...inOrder.toReversed()])).toEqual(inOrder);
+});
+
+test("shares are rounded, and the API's refusals are put in the desk's words", () => {
+  expect([29 / 50, 2 / 3, 0.999, 1].map(shareText)).toEqual(['58%', '67%', '99%', '100%']);
+  const refusals = [
+    'The rider is not due before pickupAt, 2027-01-01T10:00:00.000Z.',
+    'The ride is in_progress, and must be arrived for this.',
+    'driverId names a driver who has another ride.',
+  ];
+  expect(refusals.map((detail) => explain(new HailstreamError('invalid-transition', detail)))).toEqual([
+    'The rider is not due before the pickup time.',
+    'The ride is “On trip”, and must be arrived for this.',
+    'That driver has another ride.',
+  ]);
 });

@@ -1,4 +1,4 @@
-type Child = Node | string | null | false;
+export type Child = Node | string | null | false;
 type Tags = HTMLElementTagNameMap;
 type Attributes = Readonly<Record<string, string | number | boolean>>;
 
@@ -34,19 +34,14 @@ export function setText(element: Element, text: string): void {
   if (element.textContent !== text) element.textContent = text;
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
+let ids = 0;
 
-/** Takes one submission at a time, and shows in `problem` why one failed. */
-export function onSubmit(form: HTMLFormElement, problem: Element, send: () => Promise<void>): void {
-  form.addEventListener('submit', (event) => {
-    event.preventDefault();
-    if (form.ariaBusy === 'true') return;
-    form.ariaBusy = 'true';
-    setText(problem, '');
-    void send()
-      .catch((error: unknown) => setText(problem, messageOf(error)))
-      .finally(() => (form.ariaBusy = 'false'));
-  });
+/** For an element that another must name. */
+export const newId = (): string => `part-${++ids}`;
+
+/** `bdi` keeps right-to-left text from reordering the words around it. */
+export const isolated = (text: string): HTMLElement => h('bdi', {}, text);
+
+export function optionsOf(names: Readonly<Record<string, string>>): HTMLOptionElement[] {
+  return Object.entries(names).map(([value, name]) => h('option', { value }, name));
 }

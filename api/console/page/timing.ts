@@ -22,8 +22,13 @@ export interface Poll {
   readonly stop: () => void;
 }
 
-/** Reads now and then every `everyMs` while the tab is in sight, never twice at once. */
-export function poll(everyMs: number, read: () => Promise<void>, onError: (error: unknown) => void): Poll {
+/** Reads now and then every `everyMs`, never twice at once. It rests while the tab is out of sight, unless `evenHidden`. */
+export function poll(
+  everyMs: number,
+  read: () => Promise<void>,
+  onError: (error: unknown) => void,
+  evenHidden = false,
+): Poll {
   let isReading = false;
   let isWanted = false;
 
@@ -39,7 +44,7 @@ export function poll(everyMs: number, read: () => Promise<void>, onError: (error
       });
   }
 
-  const whenDue = (): void => void (document.hidden || isReading || now());
+  const whenDue = (): void => void ((document.hidden && !evenHidden) || isReading || now());
   const timer = setInterval(whenDue, everyMs);
   document.addEventListener('visibilitychange', whenDue);
   queueMicrotask(now);

@@ -1,20 +1,26 @@
 import type { StyleSpecification } from 'maplibre-gl';
 import type { Bounds } from '../../client/index.js';
+import { isConnected, keepReading, showConnection } from './connection.js';
 import { find, h, setText } from './dom.js';
-import { CityMap, noHighlight } from './map/city-map.js';
-import type { PointerTarget } from './map/pointing.js';
+import type { Host, Item } from './host.js';
+import { Attention } from './lists/attention.js';
+import { ListColumn } from './lists/list-column.js';
+import { CityMap } from './map/city-map.js';
 import { wholeWorld } from './model/bounds.js';
+import { serverNowMs, setClock } from './model/clock.js';
 import { LiveCity } from './model/live-city.js';
 import { RideStore } from './model/rides.js';
-import { isConnected, report, showConnection } from './notices.js';
-import { BookingPanel } from './panels/booking-panel.js';
+import { Roster } from './model/roster.js';
+import { Navigation } from './navigation.js';
+import { notify, report } from './notices.js';
 import { showLegend, showTrends } from './panels/figures.js';
-import type { Host } from './panels/parts.js';
-import { RideList } from './panels/ride-list.js';
-import { RidePanel } from './panels/ride-panel.js';
+import { signOut } from './session.js';
+import { addShortcuts } from './shortcuts.js';
 import { SidePanel } from './side.js';
-import { type SignedIn, signOut } from './sign-in.js';
+import type { SignedIn } from './sign-in.js';
 import { coalesced } from './timing.js';
+import { explain } from './words/errors.js';
+import { shortTimeText } from './words/times.js';
 
 /** However many messages come, nothing is drawn again sooner than this. */
 const redrawGapMs = 250;
@@ -25,39 +31,62 @@ const rideMemoryMs = 60_000;
 export class Workspace {
   private readonly host: Host;
   private readonly city: LiveCity;
-  private readonly list: RideList;
-  private readonly side = new SidePanel(() => this.clearMarks());
+  private readonly lists: ListColumn;
+  private readonly attention: Attention;
+  private readonly navigation: Navigation;
+  private readonly side = new SidePanel(
+    () => this.clearMarks(),
+    () => this.drawLists(),
+  );
   private map: CityMap | null = null;
 
   constructor(session: SignedIn, baseMap: StyleSpecification | null) {
-    const { desk } = session;
+    const { desk, rulebook } = session;
+    find('#starting').remove();
     find('#workspace').hidden = false;
     setText(find('#operator'), session.operatorId);
-    showConnection(desk);
-    this.city = new LiveCity(desk);
+    this.city = new LiveCity(desk, (position) => rulebook.isOld(position));
     this.city.fleet.glides = !matchMedia('(prefers-reduced-motion: reduce)').matches;
-    this.host = {
-      ...session,
-      rides: new RideStore(desk),
-      highlight: (highlight) => this.map?.highlight(highlight),
-      hint: (text) => setText(find('#map-hint'), this.map ? text : ''),
-      focusMap: () => this.map?.focus(),
-      openRide: (rideId) => this.openRide(rideId),
-      closePanel: () => this.side.close(),
-    };
-    this.list = new RideList(this.host);
+    this.host = this.hostFor(session);
+    const openItem = (): Item | undefined => this.side.panel?.item;
+    this.navigation = new Navigation(this.host, this.side);
+    this.lists = new ListColumn(this.host, openItem);
+    this.attention = new Attention(this.host, openItem);
+    showConnection(desk, () => this.timeZone);
     this.addMap(baseMap);
     this.addControls();
     this.keepDrawn();
-    setInterval(() => this.forgetTheSilent(), 1000);
+    this.keepInformed();
     desk.connect().catch(report);
+  }
+
+  /** Of the market that the map is on. */
+  private get timeZone(): string {
+    return this.host.rulebook.at(this.host.middleOfMap()).timeZone;
+  }
+
+  private hostFor(session: SignedIn): Host {
+    return {
+      ...session,
+      rides: new RideStore(session.desk),
+      roster: new Roster(session.desk),
+      queues: new Map(),
+      highlight: (highlight) => this.map?.highlight(highlight),
+      reveal: (points) => this.map?.reveal(points),
+      hint: (text) => setText(find('#map-hint'), this.map ? text : ''),
+      hasMap: () => this.map !== null,
+      focusMap: () => this.map?.focus(),
+      middleOfMap: () => this.map?.middle ?? null,
+      open: (item) => this.navigation.open(item),
+      edit: (...what) => this.navigation.edit(...what),
+      bookAgain: (ride) => void this.navigation.bookAgain(ride),
+      closePanel: () => this.side.close(),
+    };
   }
 
   private addMap(baseMap: StyleSpecification | null): void {
     try {
-      this.map = new CityMap(this.host, this.city, this.host.rides, baseMap, (pointed) =>
-        this.point(pointed),
-      );
+      this.map = new CityMap(this.host, this.city, baseMap, (pointed) => this.navigation.point(pointed));
     } catch (error) {
       console.warn(error);
       const why =
@@ -67,19 +96,24 @@ export class Workspace {
   }
 
   private addControls(): void {
-    const book = (): void => this.book();
-    const showFleet = (): void => this.map?.showWholeFleet();
+    const book = (): void => this.navigation.book();
+    const showFleet = (): void =>
+      void this.map?.showWholeFleet().catch((error: unknown) => notify(explain(error)));
+    const search = (tab?: number) => (): void => {
+      const focus = (): void => this.lists.focusSearch(tab);
+      if (find('#lists').offsetParent === null) this.side.close(focus);
+      else focus();
+    };
     find('#book').addEventListener('click', book);
     find('#sign-out').addEventListener('click', () => signOut());
     if (this.map) find('#fit').addEventListener('click', showFleet);
     addShortcuts({
+      a: () => this.attention.focus(),
       b: book,
       f: showFleet,
       m: this.host.focusMap,
-      '/': () => {
-        if (find('#rides').offsetParent === null) this.side.close();
-        this.list.focusSearch();
-      },
+      '/': search(),
+      ...Object.fromEntries([0, 1, 2, 3].map((tab) => [tab + 1, search(tab)])),
       escape: () => this.side.panel?.stepBack?.() || this.side.close(),
     });
   }
@@ -93,67 +127,46 @@ export class Workspace {
       this.map?.draw();
       countAgain();
     });
-    host.rides.onChange = coalesced(redrawGapMs, () => {
-      this.list.draw();
+    host.rides.onChange = host.roster.onChange = coalesced(redrawGapMs, () => {
+      this.drawLists();
       this.side.panel?.refresh?.();
     });
   }
 
-  /** In an outage everything is silent, and the last that was known is still worth seeing. */
-  private forgetTheSilent(): void {
-    const { desk, rides, settings } = this.host;
+  /** Reads what no event tells of. */
+  private keepInformed(): void {
+    const { desk, rulebook, queues } = this.host;
+    keepReading(desk, 30_000, async () => {
+      [rulebook.settings] = await Promise.all([desk.getSettings(), setClock(desk)]);
+    });
+    keepReading(desk, 3000, async () => {
+      const ranks = rulebook.zones.some(({ rank }) => rank) ? await desk.listRanks() : [];
+      queues.clear();
+      for (const { zoneId, cars } of ranks) queues.set(zoneId, cars);
+      if (ranks.length > 0) this.lists.draw();
+    });
+    keepReading(desk, 10_000, () => this.city.readSilentCars());
+    setInterval(() => this.tick(), 1000);
+  }
+
+  private tick(): void {
+    const { desk, rides, rulebook } = this.host;
+    setText(find('#clock'), shortTimeText(serverNowMs(), this.timeZone, false));
+    // In an outage everything is silent, and the last that was known is still worth seeing.
     if (!isConnected(desk)) return;
-    const ttlSeconds = Math.max(
-      ...[settings, ...settings.markets].map((rules) => rules.positionTtlSeconds ?? 0),
-    );
-    this.city.fleet.dropSilentSince(performance.now() - 1000 * ttlSeconds);
+    this.city.fleet.dropSilentSince(performance.now() - rulebook.positionTtlMs);
     this.city.onChange();
     rides.dropSilentSince(performance.now() - rideMemoryMs);
   }
 
-  private book(): void {
-    const { panel } = this.side;
-    if (panel instanceof BookingPanel) panel.first.focus();
-    else this.side.open(() => new BookingPanel(this.host));
-  }
-
-  private openRide(rideId: string): void {
-    const ride = this.host.rides.get(rideId);
-    if (!ride) return void this.host.desk.getRide(rideId).then(() => this.openRide(rideId), report);
-    this.side.open(() => new RidePanel(this.host, ride));
-    this.list.openId = rideId;
-    this.list.draw();
-    this.map?.reveal([ride.pickup, ride.dropoff].filter((end) => end !== null));
-  }
-
-  private point(pointed: PointerTarget): void {
-    if (this.side.panel?.takePoint(pointed)) return;
-    const { ride, car } = pointed;
-    const rideId = ride?.id ?? car?.rideId;
-    if (rideId) return this.openRide(rideId);
-    if (!car) return;
-    this.side.close();
-    this.list.searchFor(car.id);
+  private drawLists(): void {
+    this.lists.draw();
+    this.attention.draw();
+    this.navigation.drawBookButton();
   }
 
   private clearMarks(): void {
-    this.host.highlight(noHighlight);
+    this.host.highlight({});
     this.host.hint('');
-    this.list.openId = null;
-    this.list.draw();
   }
-}
-
-/** Keys are in lower case. Only Escape works while something is being typed. */
-function addShortcuts(actions: Readonly<Record<string, () => void>>): void {
-  addEventListener('keydown', (event) => {
-    const { target, ctrlKey, metaKey, altKey, defaultPrevented } = event;
-    // A browser's autofill sends this event with no key.
-    const key = String(event.key).toLowerCase();
-    const isTyping = target instanceof Element && target.matches('input, select, textarea');
-    const action = actions[key];
-    if (!action || ctrlKey || metaKey || altKey || defaultPrevented || (isTyping && key !== 'escape')) return;
-    if (key !== 'escape') event.preventDefault();
-    action();
-  });
 }

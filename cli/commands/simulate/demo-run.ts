@@ -32,7 +32,8 @@ const behaviour: Partial<Behaviour> = {
   followRate: 0.8,
   gpsNoiseMeters: 3,
 };
-const lookingAhead = completedSettings({
+const demoSettings = completedSettings({
+  timeZone: 'America/New_York',
   matching: { nextRideSeconds: 30 },
   repositioning: { enabled: true },
 });
@@ -55,7 +56,7 @@ export async function runDemo(flags: DemoFlags): Promise<void> {
       throw new InputError('The demo runs embedded. To drive a cluster, use `simulate --url`.');
     // A folder that is kept may have rules of its own, and may go on to serve a real fleet.
     const ownSettings =
-      config.settings === undefined && config.dataDir === scratch ? lookingAhead : undefined;
+      config.settings === undefined && config.dataDir === scratch ? demoSettings : undefined;
     const node = await startNode(config, createLogger(config.logLevel), ownSettings);
     await runFleet(node, config, flags, stopping.signal).finally(() => node.stop());
   } catch (error) {

@@ -1,68 +1,89 @@
-import type { Point, RideRequest, Settings } from '../../../client/index.js';
-import { button, h } from '../dom.js';
-import { parsePoint } from '../format.js';
-import { field } from './parts.js';
+import { majorUnits } from '../../../../schemas/money.js';
+import { h, setText } from '../dom.js';
+import { amountInput, checkField, field, pair, textInput } from '../forms/controls.js';
+import type { Host } from '../host.js';
+import type { LocalRules } from '../model/rulebook.js';
+import { report } from '../notices.js';
+import { parseAmount } from '../words/format.js';
+import { NeedsFields } from './needs-fields.js';
+import { RouteFields } from './route-fields.js';
+import { TimeField } from './time-field.js';
+import type { Wish } from './wish.js';
 
-export type End = 'pickup' | 'dropoff';
+/** The controls of a ride, and the wish that they spell. */
+export class RideFields {
+  readonly elements: HTMLElement[];
+  readonly route: RouteFields;
+  private readonly time = new TimeField(() => this.rules.timeZone);
+  private readonly needs: NeedsFields;
+  private readonly name = textInput(200);
+  private readonly phone = textInput(64, { type: 'tel' });
+  private readonly note = h('textarea', { maxlength: 500, rows: 1, dir: 'auto' });
+  private readonly price = amountInput("The tariff's");
+  private readonly priceLabel = h('span');
+  private readonly priority = h('input', { type: 'checkbox' });
 
-const text = { autocomplete: 'off', spellcheck: 'false' };
-
-function pointIn({ value }: HTMLInputElement, name: string): Point {
-  const point = parsePoint(value);
-  if (!point) throw new Error(`${name} must be a latitude and a longitude, such as 40.758, -73.9855.`);
-  return point;
-}
-
-/** The API would take a past time as now, and so send a car for a mistyped date. */
-function timeIn({ value }: HTMLInputElement): Date {
-  const time = new Date(value);
-  if (time.getTime() < Date.now() - 60_000)
-    throw new Error('The pickup time has passed. Leave it empty for now.');
-  if (time.getHours() !== Number(value.slice(-5, -3)))
-    throw new Error('The clocks skip that time. Choose another.');
-  return time;
-}
-
-/** The controls of a booking, and the request that they spell. */
-export class BookingFields {
-  readonly rider = h('input', { ...text, required: true, maxlength: 128, placeholder: 'An id, not a name' });
-  readonly pickup = h('input', { ...text, required: true, placeholder: 'Click the map, or lat, lng' });
-  readonly dropoff = h('input', { ...text, placeholder: 'Empty for the meter' });
-  private readonly time = h('input', { type: 'datetime-local' });
-  private readonly seats = h('input', { type: 'number', required: true, min: 1, max: 100, value: 1 });
-  private readonly vehicleClass = h('select', {}, h('option', { value: '' }, 'Any'));
-  private readonly features = h('input', { ...text, placeholder: 'wheelchair, pets' });
-
-  constructor({ tariffs, markets }: Settings) {
-    const classes = [tariffs, ...markets.map((market) => market.tariffs ?? {})].flatMap(Object.keys);
-    this.vehicleClass.append(...[...new Set(classes)].map((value) => h('option', { value }, value)));
-  }
-
-  elements(onMap: (end: End) => void): HTMLElement[] {
-    const place = (end: End, name: string): HTMLElement => {
-      const toMap = button('Map', { 'aria-label': `${name} on the map` }, () => onMap(end));
-      return h('div', { class: 'place' }, field(name, this[end]), toMap);
-    };
-    const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
-    return [
-      field('Rider', this.rider),
-      place('pickup', 'Pickup'),
-      place('dropoff', 'Drop-off'),
-      field(`When, in ${timeZone} (empty for now)`, this.time),
-      h('div', { class: 'pair' }, field('Class', this.vehicleClass), field('Seats', this.seats)),
-      field('Features', this.features),
+  constructor(
+    private readonly host: Host,
+    onChange: () => void,
+  ) {
+    this.route = new RouteFields(host, onChange);
+    this.needs = new NeedsFields(host);
+    this.elements = [
+      ...this.route.elements,
+      ...this.time.elements,
+      pair(field('Passenger', this.name), field('Phone', this.phone)),
+      ...this.needs.elements,
+      field('Note for the driver', this.note),
+      pair(field(this.priceLabel, this.price), checkField('Priority', this.priority)),
     ];
   }
 
+  get rules(): LocalRules {
+    return this.host.rulebook.at(this.route.pickup.place ?? this.host.middleOfMap());
+  }
+
   /** Throws an error that names the field. */
-  request(): RideRequest {
+  read(): Wish {
+    const [name, phone] = [this.name.value.trim(), this.phone.value.trim()];
     return {
-      pickup: pointIn(this.pickup, 'Pickup'),
-      dropoff: this.dropoff.value.trim() === '' ? null : pointIn(this.dropoff, 'Drop-off'),
-      pickupAt: this.time.value === '' ? null : timeIn(this.time),
-      vehicleClass: this.vehicleClass.value || null,
-      seats: Number(this.seats.value) || 1,
-      features: this.features.value.split(',').flatMap((feature) => feature.trim() || []),
+      ...this.route.read(),
+      pickupAt: this.time.read(),
+      ...this.needs.read(),
+      passenger: name || phone ? { ...(name && { name }), ...(phone && { phone }) } : null,
+      note: this.note.value.trim() || null,
+      priority: this.priority.checked,
+      price: parseAmount(this.price.value, this.rules.currency, 'The agreed price'),
     };
+  }
+
+  show(wish: Wish): void {
+    this.route.show(wish);
+    this.time.show(wish.pickupAt);
+    this.needs.show(wish);
+    this.name.value = wish.passenger?.name ?? '';
+    this.phone.value = wish.passenger?.phone ?? '';
+    this.note.value = wish.note ?? '';
+    this.priority.checked = wish.priority;
+    this.price.value = wish.price === null ? '' : majorUnits(wish.price, this.rules.currency);
+  }
+
+  /** The pickup decides the clock and the currency. */
+  draw(): void {
+    this.time.draw();
+    setText(this.priceLabel, `Agreed price in ${this.rules.currency}`);
+    this.host.highlight(this.route.known);
+  }
+
+  /** Called whenever the form comes onto the page. */
+  wake(): void {
+    this.route.aim();
+    this.host.roster.refresh().then(() => this.needs.offerChoices(), report);
+  }
+
+  /** For a ride that has started. */
+  fixPickup(): void {
+    for (const part of [this.route.pickup.element, ...this.time.elements, ...this.needs.elements])
+      part.hidden = true;
   }
 }

@@ -1,96 +1,107 @@
-import { majorUnits } from '../../../../schemas/money.js';
-import { distanceMeters } from '../../../../geo/distance.js';
-import type { Driver, Ride } from '../../../client/index.js';
-import { button, fill, h, onSubmit } from '../dom.js';
-import { distanceText } from '../format.js';
-import { notify, report } from '../notices.js';
-import type { DeskAction } from './actions.js';
-import { field, type Host, problemLine } from './parts.js';
+import { button, h } from '../dom.js';
+import { notify } from '../notices.js';
+import { CommandForm, type Send, showProblem } from './command-form.js';
+import { field, problemLine, textInput } from './controls.js';
+import { StaleGuard, type Subject } from './stale-guard.js';
 
-export interface ActionForm {
+export interface Order<T> {
+  /** As it is now, which is as the dispatcher saw it. */
+  readonly subject: T;
+  readonly reason: string | undefined;
+}
+
+type Command = (idempotencyKey: string) => Promise<unknown>;
+
+/** What one action asks besides its reason, and the command that the answers spell. */
+export interface Details<T> {
+  readonly elements?: readonly HTMLElement[];
+  /** For a click on a car. */
+  readonly chooseDriver?: (driverId: string) => void;
+  /** What the same answers can still do, if the action itself no longer applies. */
+  readonly instead?: () => Action<T>;
+  /** Null if the dispatcher thought better of it. */
+  prepare(order: Order<T>): Command | Promise<Command | null>;
+}
+
+export interface Action<T> {
+  readonly label: string;
+  readonly confirm: string;
+  readonly done: string;
+  readonly needsReason?: boolean;
+  readonly isDrastic?: boolean;
+  appliesTo(subject: T): boolean;
+  details(subject: T): Details<T>;
+}
+
+export interface FormEvents<T> {
+  onEnd(): void;
+  onReplace(action: Action<T>, latest: T, why: string): void;
+}
+
+export class ActionForm<T> {
   readonly element: HTMLFormElement;
-  /** Null unless the form asks for a driver. */
-  readonly chooseDriver: ((driverId: string) => void) | null;
-}
+  readonly details: Details<T>;
+  /** Whether anything has been typed. */
+  isDirty = false;
+  private readonly reason: HTMLInputElement;
+  private readonly problem = problemLine();
+  private readonly confirm: HTMLButtonElement;
+  private readonly back: HTMLButtonElement;
+  private readonly guard: StaleGuard<T>;
+  private readonly command: CommandForm;
 
-const suggested = 4;
-const suggestionQuery = { status: 'available', radiusMeters: 50_000, limit: 100 } as const;
-
-function suits({ vehicle }: Driver, { vehicleClass, seats, features }: Ride): boolean {
-  const hasFeatures = features.every((feature) => vehicle.features.includes(feature));
-  return (vehicleClass ?? vehicle.class) === vehicle.class && vehicle.seats >= seats && hasFeatures;
-}
-
-function nearestFreeCars({ desk }: Host, ride: Ride, choose: (driverId: string) => void): HTMLElement {
-  const element = h('div', { class: 'choices', role: 'group', 'aria-label': 'Nearest free cars' });
-  const { pickup } = ride;
-  if (!pickup) return element;
-  const choice = ({ id, position }: Driver): HTMLElement => {
-    const control = button(h('bdi', {}, id), {}, () => choose(id));
-    control.append(h('span', { class: 'hint' }, distanceText(distanceMeters(pickup, position ?? pickup))));
-    return control;
-  };
-  desk.listDrivers({ near: pickup, ...suggestionQuery }).then((drivers) => {
-    const choices = drivers.filter((driver) => suits(driver, ride)).slice(0, suggested);
-    fill(
-      element,
-      choices.length === 0 && h('p', { class: 'hint' }, 'No free car nearby suits this ride.'),
-      ...choices.map(choice),
+  constructor(
+    private readonly action: Action<T>,
+    subject: Subject<T>,
+    seen: T,
+    private readonly events: FormEvents<T>,
+  ) {
+    const { needsReason = false, isDrastic } = action;
+    this.details = action.details(seen);
+    this.reason = textInput(500, { required: needsReason });
+    this.confirm = h('button', { class: isDrastic ? 'drastic' : 'primary' }, action.confirm);
+    this.back = button('Back', { class: 'quiet' }, () => events.onEnd());
+    this.element = h(
+      'form',
+      { class: 'card', 'aria-label': action.label },
+      ...(this.details.elements ?? []),
+      field(needsReason ? 'Reason' : 'Reason (optional)', this.reason),
+      this.problem,
+      h('div', { class: 'buttons' }, this.confirm, this.back),
     );
-  }, report);
-  return element;
-}
+    this.element.addEventListener('input', () => (this.isDirty = true));
+    this.guard = new StaleGuard(subject, seen, (latest, why) => this.changed(latest, why));
+    this.command = new CommandForm(this.element, this.problem, () => this.prepare());
+  }
 
-export function actionForm(
-  host: Host,
-  action: DeskAction,
-  ride: Ride,
-  offerId: string | null,
-  onEnd: () => void,
-): ActionForm {
-  const { asks, needsReason = false, isDrastic } = action;
-  const driver = h('input', { required: true, maxlength: 128, autocomplete: 'off' });
-  // A fare that is given replaces what the tariff adds for waiting.
-  const price = ride.price === null || ride.waitingSeconds ? '' : majorUnits(ride.price, ride.currency);
-  const fare = h('input', {
-    placeholder: 'As the tariff says',
-    inputmode: 'decimal',
-    autocomplete: 'off',
-    value: price,
-  });
-  const reason = h('input', { required: needsReason, maxlength: 500, autocomplete: 'off' });
-  const problem = problemLine();
-  const chooseDriver = (driverId: string): void => {
-    driver.value = driverId;
-    reason.focus();
-  };
-  const element = h(
-    'form',
-    { class: 'card', 'aria-label': action.label },
-    asks === 'driver' &&
-      ride.status === 'scheduled' &&
-      h('p', {}, 'This sends the car now, not at the booked time.'),
-    asks === 'driver' && field('Driver', driver),
-    asks === 'driver' && nearestFreeCars(host, ride, chooseDriver),
-    asks === 'fare' && field(`Fare in ${ride.currency}`, fare),
-    field(needsReason ? 'Reason' : 'Reason (optional)', reason),
-    problem,
-    h(
-      'div',
-      { class: 'buttons' },
-      h('button', { class: isDrastic ? 'drastic' : 'primary' }, action.confirm),
-      button('Back', { class: 'quiet' }, onEnd),
-    ),
-  );
-  onSubmit(element, problem, async () => {
-    const answers = {
-      driverId: driver.value.trim(),
-      fare: fare.value,
-      reason: reason.value.trim() || undefined,
+  say(problem: string): void {
+    showProblem(this.problem, problem);
+  }
+
+  /** A command that the dispatcher has walked away from must not go out a minute later. */
+  dispose(): void {
+    this.command.abandon();
+    this.element.remove();
+  }
+
+  private async prepare(): Promise<Send | null> {
+    const reason = this.reason.value.trim() || undefined;
+    if (this.action.needsReason && !reason) throw new Error('Give a reason.');
+    const command = await this.details.prepare({ subject: await this.guard.check(), reason });
+    if (!command) return null;
+    return async (key) => {
+      await this.guard.explaining(command(key));
+      notify(this.action.done);
+      if (this.element.isConnected) this.events.onEnd();
     };
-    await action.run(host.desk, ride, answers, offerId ?? '');
-    notify(action.done);
-    if (element.isConnected) onEnd();
-  });
-  return { element, chooseDriver: asks === 'driver' ? chooseDriver : null };
+  }
+
+  private changed(latest: T, why: string): void {
+    if (this.action.appliesTo(latest) || !this.element.isConnected) return;
+    const instead = this.details.instead?.();
+    if (instead?.appliesTo(latest)) return this.events.onReplace(instead, latest, why);
+    this.confirm.disabled = true;
+    this.isDirty = false;
+    this.back.focus();
+  }
 }

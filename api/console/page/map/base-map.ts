@@ -1,7 +1,8 @@
 import type { StyleSpecification } from 'maplibre-gl';
 import type { ConsoleOptions } from '../../options.js';
-import { h, messageOf } from '../dom.js';
+import { h } from '../dom.js';
 import { notify } from '../notices.js';
+import { explain } from '../words/errors.js';
 import { colorOf } from './palette.js';
 
 const patienceMs = 5000;
@@ -37,7 +38,7 @@ export async function loadBaseMap(): Promise<StyleSpecification | null> {
     }
     return style;
   } catch (error) {
-    notify(`The base map could not be loaded. ${messageOf(error)}`);
+    notify(`The base map could not be loaded. ${explain(error)}`);
     return null;
   }
 }

@@ -97,7 +97,7 @@ export class CarLayer implements CustomLayerInterface {
     const floats = new Float32Array(cars.size * floatsPerCar);
     let stillAtMs = 0;
     let at = 0;
-    for (const { id, from, to, heardMs, glideMs, headingRadians, status } of cars.values()) {
+    for (const { id, from, to, heardMs, glideMs, headingRadians, status, isOld } of cars.values()) {
       const x = shortWay(to.x - origin.x);
       floats[at++] = x + from.x - to.x;
       floats[at++] = from.y - origin.y;
@@ -105,8 +105,8 @@ export class CarLayer implements CustomLayerInterface {
       floats[at++] = to.y - origin.y;
       floats[at++] = heardMs - atMs;
       floats[at++] = glideMs;
-      floats[at++] = headingRadians ?? noHeading;
-      floats[at++] = colorIndex[status] + (id === this.chosenId ? 4 : 0);
+      floats[at++] = isOld ? noHeading : (headingRadians ?? noHeading);
+      floats[at++] = colorIndex[isOld ? 'offline' : status] + (id === this.chosenId ? 4 : 0);
       stillAtMs = Math.max(stillAtMs, heardMs + glideMs);
     }
     this.uploaded = { revision, count: cars.size, origin, atMs, stillAtMs };

@@ -7,27 +7,24 @@ import {
 } from 'maplibre-gl';
 import { distanceMeters } from '../../../../geo/distance.js';
 import type { Bounds, Point, Settings } from '../../../client/index.js';
+import { isConnected } from '../connection.js';
+import type { Host } from '../host.js';
 import { boundsAround, contains, grown, suits, wholeWorld } from '../model/bounds.js';
 import type { LiveCity } from '../model/live-city.js';
-import type { RideStore } from '../model/rides.js';
-import { isConnected, notify, report } from '../notices.js';
-import type { SignedIn } from '../sign-in.js';
+import { everyonesPlaces } from '../model/whereabouts.js';
+import { notify, report } from '../notices.js';
 import { coalesced, poll } from '../timing.js';
 import { plainStyle } from './base-map.js';
+import type { Highlight } from './highlight.js';
 import { addLayers, type Layers } from './layers.js';
 import { onPointing, type PointerTarget } from './pointing.js';
-import type { RideEnds } from './riders.js';
-
-export interface Highlight extends RideEnds {
-  readonly driverId: string | null;
-}
-
-export const noHighlight: Highlight = { pickup: null, dropoff: null, driverId: null };
 
 const everyFewSecondsMs = 4000;
 /** Notices a change of map. A move of the view asks at once. */
 const streetsEveryMs = 120_000;
 const cityZoom = 14;
+/** Left out of the first view, so that one wild fix does not shrink the city to a dot. */
+const strayShare = 0.01;
 const maxSurgeRadiusMeters = 50_000;
 
 function cornersOf({ markets }: Settings): Point[] {
@@ -62,7 +59,7 @@ export class CityMap {
   view = wholeWorld;
   private readonly map: MapLibre;
   private layers: Layers | null = null;
-  private highlighted = noHighlight;
+  private highlighted: Highlight = {};
   private ridersRevision = -1;
   private drawnStreets: Bounds | null = null;
   /** Of the street maps in force. */
@@ -71,9 +68,8 @@ export class CityMap {
   private isSeeking = true;
 
   constructor(
-    private readonly session: SignedIn,
+    private readonly host: Host,
     private readonly city: LiveCity,
-    private readonly rides: RideStore,
     baseMap: StyleSpecification | null,
     onPoint: (pointed: PointerTarget) => void,
   ) {
@@ -92,15 +88,15 @@ export class CityMap {
     map.on('moveend', follow);
     map.on('movestart', ({ originalEvent }) => originalEvent instanceof UIEvent && (this.isSeeking = false));
     void map.once('style.load', () => {
-      this.layers = addLayers(map, city.fleet, session.settings, baseMap !== null);
-      this.highlight(this.highlighted);
+      this.layers = addLayers(map, city.fleet, host, baseMap !== null);
+      this.drawHighlight();
       this.draw();
       this.tread();
       streets.now();
     });
     // Both mean that a snapshot is whole. Part of one would frame only part of the fleet.
     for (const event of ['synced', 'positions'] as const)
-      session.desk.on(event, () => this.isSeeking && this.seek());
+      host.desk.on(event, () => this.isSeeking && this.seek());
     setInterval(() => {
       if (document.hidden) return;
       if (this.isSeeking && city.fleet.cars.size === 0) this.seek();
@@ -109,19 +105,26 @@ export class CityMap {
     onPointing(map, city, onPoint);
   }
 
+  /** Null until the map has found the city. */
+  get middle(): Point | null {
+    return this.isSeeking ? null : this.center;
+  }
+
   draw(): void {
     const { layers, city } = this;
     if (!layers) return;
     layers.cars.refresh();
+    layers.drawZones(this.view);
+    layers.drawOldCars(city.fleet.oldCars.filter(({ position }) => contains(this.view, position)));
     layers.drawIntentions(city.intentions);
     if (this.ridersRevision !== city.revision) layers.drawRiders(city.waiting.values());
     this.ridersRevision = city.revision;
   }
 
   highlight(highlight: Highlight): void {
+    if (JSON.stringify(highlight) === JSON.stringify(this.highlighted)) return;
     this.highlighted = highlight;
-    this.layers?.drawTrip(highlight);
-    this.layers?.cars.choose(highlight.driverId);
+    this.drawHighlight();
   }
 
   /** Moves the map only if one of them is out of view. */
@@ -131,16 +134,20 @@ export class CityMap {
     this.frame(bounds, this.isSeeking ? cityZoom : this.map.getZoom());
   }
 
-  showWholeFleet(): void {
-    const stop = this.session.desk.on('synced', () => {
-      stop();
-      this.seek();
-    });
-    this.city.watch(wholeWorld);
+  async showWholeFleet(): Promise<void> {
+    const bounds = boundsAround(await everyonesPlaces(this.host.desk, this.center));
+    if (bounds) this.frame(bounds, cityZoom);
+    else notify('No car is reporting, and no rider is waiting.');
   }
 
   focus(): void {
     this.map.getCanvas().focus();
+  }
+
+  private get center(): Point {
+    const { lat, lng } = this.map.getCenter().wrap();
+    // The API refuses 0,0.
+    return { lat: lat || 1e-6, lng };
   }
 
   private get carPoints(): Point[] {
@@ -148,16 +155,25 @@ export class CityMap {
   }
 
   private get ridePoints(): Point[] {
-    return this.rides.all().flatMap(({ pickup, dropoff }) => [pickup, dropoff].filter((end) => end !== null));
+    return this.host.rides
+      .all()
+      .flatMap(({ pickup, dropoff }) => [pickup, dropoff].filter((end) => end !== null));
+  }
+
+  private drawHighlight(): void {
+    const { driverId = null, queue = [] } = this.highlighted;
+    this.layers?.drawTrip(this.highlighted);
+    this.layers?.drawQueue(queue);
+    this.layers?.cars.choose(driverId);
   }
 
   /** Frames the cars. Until there are any, the latest rides, the markets or the street maps show where they will be. */
   private seek(): void {
-    const cars = boundsAround(this.carPoints);
+    const cars = boundsAround(this.carPoints, strayShare);
     const bounds =
       cars ??
-      boundsAround(this.ridePoints) ??
-      boundsAround(cornersOf(this.session.settings)) ??
+      boundsAround(this.ridePoints, strayShare) ??
+      boundsAround(cornersOf(this.host.rulebook.settings)) ??
       boundsAround(this.mapCorners);
     if (bounds) this.frame(bounds, cityZoom, cars !== null);
     this.tread();
@@ -178,7 +194,7 @@ export class CityMap {
     const layer = this.layers?.streets;
     if (!layer) return;
     const bounds = grown(this.view, 0.3);
-    const streets = await this.session.desk.getStreets(bounds);
+    const streets = await this.host.desk.getStreets(bounds);
     this.drawnStreets = bounds;
     this.mapCorners = streets.maps.flatMap(({ bounds: { south, west, north, east } }) => [
       { lat: south, lng: west },
@@ -189,12 +205,10 @@ export class CityMap {
   }
 
   private async readSurge(): Promise<void> {
-    const { desk } = this.session;
+    const { desk } = this.host;
     if (this.isSeeking || !isConnected(desk)) return;
-    const { lat, lng } = this.map.getCenter().wrap();
-    const reachMeters = distanceMeters({ lat, lng }, { lat: this.view.south, lng: this.view.west });
-    // The API refuses 0,0.
-    const near = { lat: lat || 1e-6, lng };
+    const near = this.center;
+    const reachMeters = distanceMeters(near, { lat: this.view.south, lng: this.view.west });
     const cells = await desk.listSurge({ near, radiusMeters: Math.min(maxSurgeRadiusMeters, reachMeters) });
     this.layers?.drawSurge(cells);
   }

@@ -1,9 +1,10 @@
 import type { Map as MapLibre } from 'maplibre-gl';
 import type { Point } from '../../../client/index.js';
 import { find, setText } from '../dom.js';
-import { carStatusNames, riderText, rideStatusNames } from '../format.js';
 import { type DrawnCar, spotOf } from '../model/fleet.js';
 import type { LiveCity, WaitingRide } from '../model/live-city.js';
+import { riderText } from '../words/format.js';
+import { carStatusNames, rideStatusNames } from '../words/names.js';
 import { worldPixels } from './car-layer.js';
 
 /** A place on the map, and what is drawn there. */
@@ -43,7 +44,7 @@ export function onPointing(map: MapLibre, city: LiveCity, onPoint: (pointed: Poi
     const { car, ride } = at(lngLat.wrap());
     tooltip.hidden = !car && !ride;
     if (ride) setText(tooltip, `${riderText(ride)} · ${rideStatusNames[ride.status]}`);
-    else if (car) setText(tooltip, `${car.id} · ${carStatusNames[car.status]}`);
+    else if (car) setText(tooltip, `${car.id} · ${carStatusNames[car.status]}${car.isOld ? ', silent' : ''}`);
     tooltip.style.translate = `${point.x + 14}px ${point.y + 14}px`;
   });
   map.on('mouseout', () => (tooltip.hidden = true));

@@ -1,14 +1,9 @@
-import { type Map as MapLibre, Marker } from 'maplibre-gl';
-import type { Point } from '../../../client/index.js';
-import { h } from '../dom.js';
+import type { Map as MapLibre } from 'maplibre-gl';
 import type { WaitingRide } from '../model/live-city.js';
+import type { Highlight } from './highlight.js';
+import { addLabels } from './labels.js';
 import { colorOf } from './palette.js';
 import { addShapes, feature, path } from './shapes.js';
-
-export interface RideEnds {
-  readonly pickup: Point | null;
-  readonly dropoff: Point | null;
-}
 
 /** A rider is a ring, so that shape and not only colour tells one from a car. */
 export function addRiders(map: MapLibre): (rides: Iterable<WaitingRide>) => void {
@@ -43,25 +38,23 @@ export function addRiders(map: MapLibre): (rides: Iterable<WaitingRide>) => void
     );
 }
 
-/** The two ends of the ride that is open or being booked. */
-export function addTrip(map: MapLibre): (trip: RideEnds) => void {
+/** The places of the ride that is open or being booked. */
+export function addTrip(map: MapLibre): (trip: Highlight) => void {
   const draw = addShapes(map, 'trip', {
     type: 'line',
     paint: { 'line-color': colorOf('text'), 'line-width': 2, 'line-dasharray': [1.5, 2] },
   });
-  const pinOf = (letter: string, name: string): Marker => {
-    const element = h('span', { class: 'pin', role: 'img', 'aria-label': `${name} pin` }, letter);
-    return new Marker({ element, anchor: 'bottom', offset: [0, -7] });
-  };
-  const pins = { pickup: pinOf('A', 'Pickup'), dropoff: pinOf('B', 'Drop-off') };
+  const drawPins = addLabels(map, 'pin', 'bottom');
 
-  return (trip) => {
-    for (const end of ['pickup', 'dropoff'] as const) {
-      const point = trip[end];
-      if (point) pins[end].setLngLat(point).addTo(map);
-      else pins[end].remove();
-    }
-    const { pickup, dropoff } = trip;
-    draw(pickup && dropoff ? [feature({ type: 'LineString', coordinates: path([pickup, dropoff]) })] : []);
+  return ({ pickup, stops = [], dropoff }) => {
+    const pins = [
+      pickup ? { at: pickup, text: 'A', key: 'Pickup' } : [],
+      stops.map((at, index) => ({ at, text: String(index + 1), key: `Stop ${index + 1}` })),
+      dropoff ? { at: dropoff, text: 'B', key: 'Drop-off' } : [],
+    ].flat();
+    drawPins(pins.map((pin) => ({ ...pin, name: `${pin.key} pin` })));
+    draw(
+      pins.length > 1 ? [feature({ type: 'LineString', coordinates: path(pins.map(({ at }) => at)) })] : [],
+    );
   };
 }

@@ -1,13 +1,11 @@
-import { type Map as MapLibre, Marker } from 'maplibre-gl';
+import type { Map as MapLibre } from 'maplibre-gl';
 import type { SurgeCell } from '../../../client/index.js';
-import { h } from '../dom.js';
+import { addLabels } from './labels.js';
 import { colorOf } from './palette.js';
 import { addShapes, feature, polygon } from './shapes.js';
 
-const maxLabels = 40;
 const minLabelZoom = 10;
 
-/** The labels are elements, since text on the map itself would need fonts from somewhere. */
 export function addSurge(map: MapLibre): (cells: readonly SurgeCell[]) => void {
   const color = colorOf('surge');
   const draw = addShapes(
@@ -22,21 +20,21 @@ export function addSurge(map: MapLibre): (cells: readonly SurgeCell[]) => void {
     },
     { type: 'line', paint: { 'line-color': color, 'line-width': 1.2, 'line-opacity': 0.7 } },
   );
-  let labels: Marker[] = [];
+  const drawLabels = addLabels(map, 'surge-label');
 
   return (cells) => {
     const surging = cells
       .filter(({ multiplier }) => multiplier > 1)
       .sort((a, b) => b.multiplier - a.multiplier);
     draw(surging.map(({ boundary, multiplier }) => feature(polygon(boundary), { multiplier })));
-    for (const label of labels) label.remove();
-    labels = surging.slice(0, map.getZoom() < minLabelZoom ? 0 : maxLabels).map(({ center, multiplier }) => {
-      const element = h(
-        'span',
-        { class: 'surge-label', role: 'img', 'aria-label': `Surge ${multiplier}` },
-        `${multiplier}×`,
-      );
-      return new Marker({ element }).setLngLat(center).addTo(map);
-    });
+    const labelled = map.getZoom() < minLabelZoom ? [] : surging;
+    drawLabels(
+      labelled.map(({ cell, center, multiplier }) => ({
+        key: cell,
+        at: center,
+        text: `${multiplier}×`,
+        name: `Surge ${multiplier}`,
+      })),
+    );
   };
 }

@@ -37,12 +37,12 @@ export function suits(watched: Bounds, view: Bounds): boolean {
   return covers && widthOf(watched) < 2 * widthOf(view);
 }
 
-/** Leaves out the farthest hundredth on each side, so that one wild fix does not shrink the city to a dot. */
-export function boundsAround(points: readonly Point[]): Bounds | null {
+/** Leaves out the farthest `strayShare` of them on each side. */
+export function boundsAround(points: readonly Point[], strayShare = 0): Bounds | null {
   const [first] = points;
   if (!first) return null;
   const range = (values: number[]): [number, number] => {
-    const strays = Math.floor(values.sort((a, b) => a - b).length / 100);
+    const strays = Math.floor(values.sort((a, b) => a - b).length * strayShare);
     return [values[strays] ?? 0, values.at(-1 - strays) ?? 0];
   };
   const [south, north] = range(points.map(({ lat }) => lat));

@@ -13,6 +13,8 @@ export interface DrawnCar {
   status: DriverStatus;
   rideId: string | null;
   position: Position;
+  /** The car has a ride and has gone silent, so this is only where it was last. */
+  isOld: boolean;
   from: MercatorPoint;
   to: MercatorPoint;
   heardMs: number;
@@ -52,18 +54,21 @@ export class DrawnFleet {
     this.drop(({ position }) => !contains(bounds, position));
   }
 
-  take({ driverId, status, rideId, position }: CarMove, nowMs: number): void {
+  take({ driverId, status, rideId, position }: CarMove, nowMs: number, isOld = false): void {
     const car = this.cars.get(driverId);
     const isNewer = !car || position.at > car.position.at;
     this.revision++;
-    if (isNewer && !contains(this.bounds, position)) return void this.cars.delete(driverId);
+    const isSilent = isNewer ? isOld : isOld || car.isOld;
+    if ((isNewer && !contains(this.bounds, position)) || (isSilent && rideId === null))
+      return void this.cars.delete(driverId);
     if (!car) {
       const to = spotOf(position);
       const still = { from: to, to, heardMs: nowMs, glideMs: 0, headingRadians: null };
-      return void this.cars.set(driverId, { id: driverId, status, rideId, position, ...still });
+      return void this.cars.set(driverId, { id: driverId, status, rideId, position, isOld, ...still });
     }
     car.status = status;
     car.rideId = rideId;
+    car.isOld = isSilent;
     if (isNewer) this.move(car, position, nowMs);
   }
 
@@ -71,8 +76,20 @@ export class DrawnFleet {
     if (this.cars.delete(driverId)) this.revision++;
   }
 
+  /** A car with a ride stays, since that is the one that the desk has to find. */
   dropSilentSince(sinceMs: number): void {
-    this.drop(({ heardMs }) => heardMs < sinceMs);
+    for (const car of this.cars.values()) {
+      if (car.isOld || car.heardMs >= sinceMs) continue;
+      if (car.rideId === null) this.cars.delete(car.id);
+      car.isOld = true;
+      this.revision++;
+    }
+  }
+
+  get oldCars(): DrawnCar[] {
+    const old: DrawnCar[] = [];
+    for (const car of this.cars.values()) if (car.isOld) old.push(car);
+    return old;
   }
 
   count(view: Bounds): Record<DriverStatus, number> {

@@ -1,4 +1,4 @@
-import type { Bounds, Driver, OperatorClient, Point, Ride } from '../../../client/index.js';
+import type { Bounds, Driver, OperatorClient, Point, Position, Ride } from '../../../client/index.js';
 import { grown, suits, wholeWorld } from './bounds.js';
 import { DrawnFleet } from './fleet.js';
 
@@ -13,7 +13,7 @@ export interface Intention {
 /** Watched beyond each edge, so that a small pan needs no new snapshot. */
 const marginShare = 0.15;
 
-function isWaiting(ride: Ride): ride is WaitingRide {
+export function isWaiting(ride: Ride): ride is WaitingRide {
   return ride.pickup !== null && ['searching', 'matched', 'arrived'].includes(ride.status);
 }
 
@@ -30,7 +30,10 @@ export class LiveCity {
   /** The rides heard of since the next snapshot was asked for. Null when none is due. */
   private mentioned: Set<string> | null = null;
 
-  constructor(private readonly desk: OperatorClient) {
+  constructor(
+    private readonly desk: OperatorClient,
+    isOld: (position: Position) => boolean,
+  ) {
     desk.watch(wholeWorld);
     desk.on('positions', (moves) => {
       const nowMs = performance.now();
@@ -41,7 +44,8 @@ export class LiveCity {
       if (suggestion ?? nextRideId) this.plans.set(id, { suggestion, nextRideId });
       else this.plans.delete(id);
       const place = position ?? this.fleet.cars.get(id)?.position;
-      if (place) this.fleet.take({ driverId: id, status, rideId, position: place }, performance.now());
+      if (place)
+        this.fleet.take({ driverId: id, status, rideId, position: place }, performance.now(), isOld(place));
       this.onChange();
     });
     desk.on('ride', (ride) => this.takeRide(ride));
@@ -60,11 +64,22 @@ export class LiveCity {
     });
   }
 
+  /** No event tells of silence, nor does a snapshot hold a silent car. */
+  async readSilentCars(): Promise<void> {
+    const before = this.fleet.oldCars;
+    const silent = await this.desk.listSilentDrivers();
+    const ids = new Set(silent.map(({ id }) => id));
+    for (const { id, isOld } of before) if (isOld && !ids.has(id)) this.fleet.remove(id);
+    for (const { id, status, rideId, position } of silent)
+      if (position) this.fleet.take({ driverId: id, status, rideId, position }, performance.now(), true);
+    this.onChange();
+  }
+
   look(view: Bounds): void {
     if (!suits(this.watched, view)) this.watch(grown(view, marginShare));
   }
 
-  watch(bounds: Bounds): void {
+  private watch(bounds: Bounds): void {
     this.watched = bounds;
     this.plans.clear();
     this.mentioned = new Set();

@@ -1,8 +1,14 @@
-import type { OperatorClient, Ride, RideQuery } from '../../../client/index.js';
+import { hasCode, type OperatorClient, type Ride, type RideQuery } from '../../../client/index.js';
 
 const maxRides = 20_000;
 const maxPageSize = 1000;
 const maxPages = 10;
+const maxConfirmed = 25;
+
+export interface Loaded {
+  readonly ids: readonly string[];
+  readonly hasMore: boolean;
+}
 
 /** Every ride that the socket or a list has told of lately, in its highest version. */
 export class RideStore {
@@ -22,17 +28,35 @@ export class RideStore {
     return Array.from(this.entries.values(), ({ ride }) => ride);
   }
 
-  /** Takes the newest `count` rides of a query, and tells whether there may be more. */
-  async load(query: RideQuery, count: number): Promise<boolean> {
+  /** Takes the newest `count` rides of a query. */
+  async load(query: RideQuery, count: number): Promise<Loaded> {
+    const ids: string[] = [];
     let cursor: string | undefined;
-    for (let pages = 0; pages < maxPages && count > 0; pages++) {
-      const page = await this.desk.listRides({ ...query, cursor, limit: Math.min(count, maxPageSize) });
+    for (let pages = 0; pages < maxPages && ids.length < count; pages++) {
+      const limit = Math.min(count - ids.length, maxPageSize);
+      const page = await this.desk.listRides({ ...query, cursor, limit });
       for (const ride of page.items) this.take(ride);
-      if (page.nextCursor === null) return false;
+      ids.push(...page.items.map(({ id }) => id));
+      if (page.nextCursor === null) return { ids, hasMore: false };
       cursor = page.nextCursor;
-      count -= page.items.length;
     }
-    return true;
+    return { ids, hasMore: true };
+  }
+
+  /** Forgets the ride if there is none. */
+  async lookUp(rideId: string): Promise<void> {
+    await this.desk.getRide(rideId).catch((error: unknown) => {
+      if (!hasCode(error, 'not-found')) throw error;
+      if (this.entries.delete(rideId)) this.onChange();
+    });
+  }
+
+  /** The socket tells only of what is in view, and a list is silent about a ride that has left it. So those are asked after. */
+  async confirm(listed: readonly Ride[], sinceMs: number): Promise<void> {
+    const heardMs = ({ id }: Ride): number => this.entries.get(id)?.heardMs ?? Infinity;
+    const unheard = listed.filter((ride) => ride.endedAt === null && heardMs(ride) < sinceMs);
+    unheard.sort((a, b) => heardMs(a) - heardMs(b));
+    await Promise.all(unheard.slice(0, maxConfirmed).map(({ id }) => this.lookUp(id)));
   }
 
   /** A ride that nothing has confirmed may have changed out of sight, or been erased. */

@@ -1,6 +1,6 @@
 import { h, setText } from '../dom.js';
-import { durationText } from '../format.js';
 import { chartSpanMs, type TrendPoint } from '../model/trends.js';
+import { durationText } from '../words/format.js';
 
 export interface ChartOptions {
   readonly title: string;

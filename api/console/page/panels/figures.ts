@@ -1,8 +1,10 @@
 // The charts above the map and the legend below it.
 import type { Bounds, DriverStatus } from '../../../client/index.js';
+import { isConnected, keepReading } from '../connection.js';
 import { fill, find, h, setText } from '../dom.js';
-import { carStatusNames, durationText } from '../format.js';
+import type { Host } from '../host.js';
 import { contains } from '../model/bounds.js';
+import { serverNowMs } from '../model/clock.js';
 import type { LiveCity } from '../model/live-city.js';
 import {
   chartSpanMs,
@@ -12,10 +14,9 @@ import {
   servedOutcomes,
   waits,
 } from '../model/trends.js';
-import { isConnected, report } from '../notices.js';
-import { poll } from '../timing.js';
+import { durationText, shareText } from '../words/format.js';
+import { carStatusNames } from '../words/names.js';
 import { Chart } from './chart.js';
-import type { Host } from './parts.js';
 
 const maxRidesCharted = 5000;
 /** A ride that was picked up at the chart's start was requested some time before it. */
@@ -32,10 +33,11 @@ export function showLegend(city: LiveCity, view: () => Bounds): () => void {
     waiting: 'Awaiting car',
     suggested: 'Advised to move',
     next: 'Next ride',
+    silent: 'Silent',
   };
   const entries = Object.entries(names).map(([key, name]) => ({ key, name, count: h('b', {}, '0') }));
   const items = entries.map(({ key, name, count }) =>
-    h('li', { class: key, hidden: key === 'suggested' || key === 'next' }, `${name} `, count),
+    h('li', { class: key, hidden: ['suggested', 'next', 'silent'].includes(key) }, `${name} `, count),
   );
   fill(find('#legend'), ...items, h('li', { class: 'surge' }, 'Surge'));
   return () => {
@@ -43,11 +45,12 @@ export function showLegend(city: LiveCity, view: () => Bounds): () => void {
     const searching = riders.filter(({ status }) => status === 'searching').length;
     const intentions = city.intentions.filter(({ from }) => contains(view(), from));
     const next = intentions.filter(({ kind }) => kind === 'next').length;
-    const plans = { next, suggested: intentions.length - next };
-    const counts = { ...city.fleet.count(view()), ...plans, searching, waiting: riders.length - searching };
+    const silent = city.fleet.oldCars.filter(({ position }) => contains(view(), position)).length;
+    const rare = { next, suggested: intentions.length - next, silent };
+    const counts = { ...city.fleet.count(view()), ...rare, searching, waiting: riders.length - searching };
     for (const { key, count } of entries) setText(count, countText(counts[key as DriverStatus]));
-    // A firm that does not look ahead has no use for these two.
-    for (const [key, count] of Object.entries(plans)) if (count > 0) find(`#legend .${key}`).hidden = false;
+    // Many firms never have one of these.
+    for (const [key, count] of Object.entries(rare)) if (count > 0) find(`#legend .${key}`).hidden = false;
   };
 }
 
@@ -56,7 +59,7 @@ export function showTrends({ desk, rides }: Host, city: LiveCity, view: () => Bo
     title: 'Served',
     note: 'The share of searches that found a driver, in the whole fleet, over 5 minutes.',
     tone: 'busy',
-    format: (share) => `${Math.floor(100 * share)}%`,
+    format: shareText,
     ceiling: 1,
   });
   const wait = new Chart({
@@ -76,7 +79,7 @@ export function showTrends({ desk, rides }: Host, city: LiveCity, view: () => Bo
 
   function draw(): void {
     if (!isConnected(desk)) return;
-    const nowMs = Date.now();
+    const nowMs = serverNowMs();
     const all = rides.all();
     freeCars = freeCars.filter(({ atMs }) => atMs >= nowMs - chartSpanMs);
     freeCars.push({ atMs: nowMs, value: city.fleet.count(view()).available });
@@ -85,11 +88,8 @@ export function showTrends({ desk, rides }: Host, city: LiveCity, view: () => Bo
     free.draw(freeCars, nowMs);
   }
 
-  async function read(): Promise<void> {
-    if (isConnected(desk)) await rides.load({ from: new Date(Date.now() - lookBackMs) }, maxRidesCharted);
-  }
-
-  const reading = poll(20_000, read, report);
-  desk.on('connection', reading.now);
+  keepReading(desk, 20_000, () =>
+    rides.load({ from: new Date(serverNowMs() - lookBackMs) }, maxRidesCharted),
+  );
   setInterval(draw, sampleEveryMs);
 }

@@ -1,133 +1,110 @@
-import { majorUnits } from '../../../../schemas/money.js';
-import { hasEnded, type Ride, type TimelineItem } from '../../../client/index.js';
+import { hasEnded, type Offer, type Ride, type TimelineItem } from '../../../client/index.js';
 import { button, fill, h, setText } from '../dom.js';
-import { amountText, dateText, distanceText, pointText, riderText } from '../format.js';
-import type { PointerTarget } from '../map/pointing.js';
-import { isConnected, report } from '../notices.js';
-import { poll } from '../timing.js';
-import { type ActionForm, actionForm } from './action-form.js';
-import { type DeskAction, actions } from './actions.js';
-import { type Host, type Panel, panelHeading, statusBadge } from './parts.js';
+import type { Host } from '../host.js';
+import { type Facts, rideFacts } from '../words/facts.js';
+import { breakdownText, distanceText, riderText, vehicleText } from '../words/format.js';
+import { alertNames, rideStatusNames, wordsFor } from '../words/names.js';
+import { ActingPanel } from './acting-panel.js';
+import { badge, FactList, linkTo, panelFrame } from './parts.js';
+import { rideActions } from './ride-actions.js';
+import { rideSubject } from './ride-subject.js';
 import { timelineStep } from './timeline.js';
 
 /** One ride: its facts, what can be done to it, and its timeline. */
-export class RidePanel implements Panel {
-  readonly first = h('h2', { id: 'side-title', tabindex: -1 });
+export class RidePanel extends ActingPanel<Ride> {
   readonly element: HTMLElement;
-  private readonly facts = h('dl');
-  private readonly buttons = new Map(
-    actions.map((action) => [action, button(action.label, {}, () => this.ask(action))]),
-  );
-  private readonly toolbar = h('div', { class: 'buttons' }, ...this.buttons.values());
+  private readonly facts = new FactList();
   private readonly steps = h('ol', { class: 'timeline', 'aria-label': 'Timeline' });
-  /** The socket tells only of what is in view, and the open ride need not be. */
-  private readonly reading = poll(3000, () => this.read(), report);
+  private readonly edit = button('Edit', {}, () => this.host.edit(this.ride));
+  private readonly bookAgain = button('Book again', {}, () => this.host.bookAgain(this.ride));
   private readonly stopListening: () => void;
   private items: readonly TimelineItem[] = [];
-  private form: ActionForm | null = null;
-  private drawn = '';
 
   constructor(
-    private readonly host: Host,
+    host: Host,
     private ride: Ride,
   ) {
-    const body = h('div', { class: 'body' }, this.facts, this.toolbar, h('h3', {}, 'Timeline'), this.steps);
-    this.element = h('div', { class: 'panel' }, panelHeading(this.first, host), body);
+    super(
+      host,
+      { kind: 'ride', id: ride.id },
+      rideSubject(host, ride.id),
+      rideActions(host, () => this.openOffer),
+    );
+    this.bar.toolbar.prepend(this.edit, this.bookAgain);
+    const clock = h('span', { class: 'hint' }, `in ${host.rulebook.timeZoneOf(ride)}`);
+    const body = h(
+      'div',
+      { class: 'body' },
+      this.facts.element,
+      this.bar.element,
+      h('h3', {}, 'Timeline ', clock),
+      this.steps,
+    );
+    this.element = panelFrame(host, this.first, body);
     this.stopListening = host.desk.on('offer', ({ rideId }) => rideId === ride.id && this.reading.now());
-    this.draw();
+  }
+
+  shown(): void {
+    const { pickup, stops, dropoff } = this.ride;
+    this.refresh();
+    this.host.reveal([pickup, ...stops, dropoff].filter((place) => place !== null));
   }
 
   refresh(): void {
-    const latest = this.host.rides.get(this.ride.id) ?? this.ride;
-    if (latest.version > this.ride.version) this.reading.now();
-    this.ride = latest;
-    this.draw();
+    const ride = this.host.rides.get(this.ride.id) ?? this.ride;
+    if (ride.version > this.ride.version) this.reading.now();
+    this.ride = ride;
+    setText(this.first, riderText(ride));
+    this.facts.show(this.allFacts());
+    this.bar.show(ride);
+    this.edit.hidden = hasEnded(ride);
+    this.bookAgain.hidden = !hasEnded(ride);
+    const { pickup, stops, dropoff } = ride;
+    const driverId = hasEnded(ride) ? null : (ride.driverId ?? this.openOffer?.driverId);
+    this.host.highlight({ pickup, stops, dropoff, driverId });
   }
 
-  takePoint({ car }: PointerTarget): boolean {
-    if (car) this.form?.chooseDriver?.(car.id);
-    return this.form !== null;
-  }
-
-  stepBack(): boolean {
-    if (!this.form) return false;
-    this.form.element.remove();
-    this.form = null;
-    this.toolbar.hidden = false;
-    this.host.hint('');
-    this.first.focus();
-    this.reading.now();
-    return true;
-  }
-
-  dispose(): void {
-    this.reading.stop();
+  override dispose(): void {
+    super.dispose();
     this.stopListening();
   }
 
-  private get openOffer(): TimelineItem['offer'] {
+  protected async read(): Promise<void> {
+    const { desk, rulebook } = this.host;
+    const [items] = await Promise.all([desk.timeline(this.ride.id), desk.getRide(this.ride.id)]);
+    if (!this.element.isConnected) return;
+    if (JSON.stringify(items) !== JSON.stringify(this.items))
+      fill(this.steps, ...items.map((item) => timelineStep(item, rulebook.timeZoneOf(this.ride))));
+    this.items = items;
+    this.refresh();
+  }
+
+  private get openOffer(): Offer | null {
     const offer = this.items.findLast(({ type }) => type === 'offer')?.offer;
     return offer?.status === 'offered' ? offer : null;
   }
 
-  private draw(): void {
-    const { ride, openOffer } = this;
-    const state = JSON.stringify([ride, openOffer?.id]);
-    if (state === this.drawn) return;
-    this.drawn = state;
-    setText(this.first, riderText(ride));
-    fill(this.facts, ...rideFacts(ride));
-    for (const [action, control] of this.buttons) {
-      const applies = action.appliesTo(ride, openOffer?.id ?? null);
-      if (!applies && control === document.activeElement) this.first.focus();
-      control.hidden = !applies;
-    }
-    const driverId = hasEnded(ride) ? null : (ride.driverId ?? openOffer?.driverId ?? null);
-    this.host.highlight({ pickup: ride.pickup, dropoff: ride.dropoff, driverId });
+  private allFacts(): Facts<Node | string> {
+    const { ride, host } = this;
+    const { status, alerts, vehicle, currency, drivenMeters } = ride;
+    const driver = (id?: string | null): Node | null => (id ? linkTo(host, { kind: 'driver', id }) : null);
+    const lines = ride.fare === null ? ride.priceLines : ride.fareLines;
+    const badges = alerts.map((alert) => badge('alert', wordsFor(alertNames, alert)));
+    const offeredTo = driver(this.openOffer?.driverId);
+    return {
+      ...rideFacts(ride, host.rulebook.timeZoneOf(ride)),
+      Status: h('span', { class: 'badges' }, badge(status, rideStatusNames[status]), ...badges),
+      Driver: driver(ride.driverId) ?? (offeredTo && h('span', {}, 'Offered to ', offeredTo)),
+      'Reserved for': driver(ride.reservedDriverId),
+      Breakdown: breakdownText(lines, currency),
+      Car: vehicle && vehicleText(vehicle),
+      Zones: [...new Set([...ride.pickupZones, ...ride.dropoffZones])].join(', '),
+      Driven: drivenMeters === null ? null : distanceText(drivenMeters),
+      References: Object.entries(ride.metadata)
+        .map(([name, value]) => `${name}: ${value}`)
+        .join('\n'),
+      'Rider id': ride.riderId,
+      Ride: h('code', {}, ride.id),
+    };
   }
-
-  private ask(action: DeskAction): void {
-    this.form = actionForm(this.host, action, this.ride, this.openOffer?.id ?? null, () => this.stepBack());
-    this.toolbar.hidden = true;
-    this.toolbar.after(this.form.element);
-    this.form.element.querySelector('input')?.focus();
-    if (action.asks === 'driver') this.host.hint('Click a free car to choose it');
-  }
-
-  private async read(): Promise<void> {
-    const { desk } = this.host;
-    if (!isConnected(desk)) return;
-    const [items] = await Promise.all([desk.timeline(this.ride.id), desk.getRide(this.ride.id)]);
-    if (!this.element.isConnected) return;
-    if (JSON.stringify(items) !== JSON.stringify(this.items)) fill(this.steps, ...items.map(timelineStep));
-    this.items = items;
-    this.refresh();
-  }
-}
-
-/** The terms and descriptions of a list. What a ride does not have is left out. */
-function rideFacts(ride: Ride): HTMLElement[] {
-  const { id, status, driverId, pickup, dropoff, pickupAt, vehicleClass, seats, features, surgeMultiplier } =
-    ride;
-  const needs = [vehicleClass ?? [], seats > 1 ? `${seats} seats` : [], features].flat().join(', ');
-  const surge = surgeMultiplier > 1 ? `, at ${surgeMultiplier}× surge` : '';
-  const lines = ride.fare === null ? ride.priceLines : ride.fareLines;
-  const facts: Record<string, Node | string | null> = {
-    Status: statusBadge(status),
-    Driver: driverId,
-    'Booked for': pickupAt && dateText(pickupAt),
-    Pickup: pickup && [pointText(pickup), ...ride.pickupZones].join(' · '),
-    'Drop-off': dropoff && [pointText(dropoff), ...ride.dropoffZones].join(' · '),
-    Needs: needs,
-    [ride.fare === null ? 'Price' : 'Fare']: amountText(ride) + surge,
-    Breakdown:
-      lines.length > 1
-        ? lines.map(({ name, amount }) => `${name} ${majorUnits(amount, ride.currency)}`).join(', ')
-        : null,
-    Driven: ride.drivenMeters === null ? null : distanceText(ride.drivenMeters),
-    Ride: h('code', {}, id),
-  };
-  return Object.entries(facts).flatMap(([name, value]) =>
-    value ? [h('dt', {}, name), h('dd', {}, value)] : [],
-  );
 }

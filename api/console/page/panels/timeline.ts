@@ -1,32 +1,8 @@
 import type { Candidate, OfferStatus, TimelineItem } from '../../../client/index.js';
-import { h } from '../dom.js';
-import { clockText, distanceText, durationText } from '../format.js';
-
-const rideCauses: Readonly<Record<string, string>> = {
-  requested: 'Requested',
-  booked: 'Booked ahead',
-  hailed: 'Hailed in the street',
-  'fell-due': 'Search began',
-  matched: 'Matched with ',
-  arrived: 'Car arrived',
-  started: 'Rider picked up',
-  completed: 'Completed',
-  cancelled: 'Cancelled',
-  'driver-cancelled': 'Driver gave it up',
-  reassigned: 'Assigned by the desk',
-  'search-timed-out': 'No driver found',
-  'no-show': 'Rider did not show',
-  amended: 'Changed',
-  reserved: 'Reserved for a driver',
-  'reservation-lifted': 'Reservation lifted',
-  'assignment-failed': 'Back among the bookings',
-  'driver-silent': 'Taken from a silent car',
-  'handed-back': 'Handed back at the end of a shift',
-  'sooner-car-found': 'Taken from a late car, for a sooner one',
-  'alerts-changed': 'Alerts changed',
-  'vehicle-changed': 'Car changed',
-  'fare-corrected': 'Fare corrected',
-};
+import { h, isolated } from '../dom.js';
+import { distanceText, durationText } from '../words/format.js';
+import { alertNames, causeNames, fieldNames, nameIn, reasonNames, wordsFor } from '../words/names.js';
+import { clockText } from '../words/times.js';
 
 const offerSteps: Readonly<Record<OfferStatus, string>> = {
   offered: 'Offered to ',
@@ -36,8 +12,7 @@ const offerSteps: Readonly<Record<OfferStatus, string>> = {
   withdrawn: 'Offer withdrawn from ',
 };
 
-/** `bdi` keeps a right-to-left id from reordering the words around it. */
-const person = (id: string | null): HTMLElement => h('bdi', {}, id ?? '(erased)');
+const person = (id: string | null): HTMLElement => isolated(id ?? '(erased)');
 
 function candidateRow(
   { driverId, pickupMeters, pickupEtaSeconds, cost }: Candidate,
@@ -60,10 +35,31 @@ function candidates({ choice, runnersUp }: TimelineItem): HTMLElement | null {
   );
 }
 
-export function timelineStep(item: TimelineItem): HTMLElement {
-  const { type, status, cause, actor, reason, driverId, releasedDriverId, at } = item;
+/** The engine also gives reasons in the name of whoever set it off, as for an offer that a cancellation withdrew. */
+function reasonLine({ reason, actor, status }: TimelineItem): HTMLElement | null {
+  if (reason === null) return null;
+  const isCode =
+    actor.role === 'system' ||
+    (nameIn(reasonNames, reason) && (status === 'withdrawn' || reason.includes('-')));
+  return isCode
+    ? h('p', { class: 'hint' }, wordsFor(reasonNames, reason))
+    : h('blockquote', { dir: 'auto' }, reason);
+}
+
+function stepText({ type, status, cause, changed, ride }: TimelineItem): string {
+  if (type === 'offer') return offerSteps[status as OfferStatus];
+  const fields = changed.flatMap((name) => nameIn(fieldNames, name) ?? []);
+  const alerts = ride?.alerts.map((alert) => wordsFor(alertNames, alert).toLowerCase());
+  if (cause === 'matched') return 'Matched with ';
+  if (cause === 'amended' && fields.length > 0) return `Changed: ${fields.join(', ')}`;
+  if (cause === 'alerts-changed' && alerts)
+    return alerts.length > 0 ? `Alert: ${alerts.join(', ')}` : 'Alerts cleared';
+  return wordsFor(causeNames, cause);
+}
+
+export function timelineStep(item: TimelineItem, timeZone: string): HTMLElement {
+  const { type, status, cause, actor, driverId, releasedDriverId, at } = item;
   const namesDriver = type === 'offer' || cause === 'matched';
-  const step = type === 'offer' ? offerSteps[status as OfferStatus] : (rideCauses[cause] ?? cause);
   const isNamed = actor.role === 'system' || (namesDriver && actor.role === 'driver');
   const by = actor.role === 'rider' ? ['by the rider'] : [`by ${actor.role} `, person(actor.id)];
   return h(
@@ -72,12 +68,12 @@ export function timelineStep(item: TimelineItem): HTMLElement {
     h(
       'div',
       { class: 'step' },
-      h('span', {}, step, namesDriver && person(driverId)),
-      h('time', { datetime: at, title: at }, clockText(at)),
+      h('span', {}, stepText(item), namesDriver && person(driverId)),
+      h('time', { datetime: at, title: at }, clockText(at, timeZone)),
     ),
     !isNamed && h('p', { class: 'hint' }, ...by),
     releasedDriverId !== null && h('p', { class: 'hint' }, 'released ', person(releasedDriverId)),
-    reason !== null && h('blockquote', { dir: 'auto' }, reason),
+    reasonLine(item),
     candidates(item),
   );
 }
