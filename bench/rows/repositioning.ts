@@ -3,17 +3,16 @@ import { strict as assert } from 'node:assert';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { withStorage } from '../../cli/storage/storage.js';
 import { movePoint } from '../../geo/distance.js';
 import { Random } from '../../replay/simulator/random.js';
 import { topics } from '../../schemas/topics.js';
+import { mapBounded } from '../../state/views/batches.js';
 import { CellsAlone } from '../../test/support/cells-alone.js';
 import { roundEveryMs } from '../../topologies/cells/repositioning/summaries.js';
 import { scoped, scratchFolder } from '../harness/cleanup.js';
 import { cpuMicrosOf } from '../harness/cpu.js';
 import { Fleet, heartbeatMs, pointInSquare } from '../harness/fleet.js';
-import { startShifts } from '../harness/inboxes.js';
-import { Phones } from '../harness/phones.js';
+import { bearer, Phones } from '../harness/phones.js';
 import { serve } from '../harness/programs.js';
 import { alternate, heading, judge, quantile, ratios, type Samples, show } from '../harness/report.js';
 import { delaysOf, riders } from '../harness/riders.js';
@@ -43,7 +42,6 @@ function round(cars: number): { totalMs: number; longestMs: number } {
     { idleSince: 0 },
   );
   driver.advance(roundEveryMs - (driver.now % roundEveryMs) - 1);
-  gc?.();
   const stepsMs = Array.from({ length: 1000 }, () => cpuMicrosOf(() => driver.advance(50)) / 1000);
   assert.ok(driver.read(topics.driversInbox).length > cars / 10, 'Few cars were sent anywhere.');
   return { totalMs: stepsMs.reduce((sum, ms) => sum + ms), longestMs: Math.max(...stepsMs) };
@@ -74,10 +72,15 @@ await scoped(async () => {
   heading('Request to offer, embedded, with 10,000 drivers and 20 requests a second');
   const file = join(await scratchFolder(), 'settings.json');
   await writeFile(file, JSON.stringify(settings));
-  const { flags, config } = await embeddedPlace();
-  await withStorage(config, (storage) => startShifts(storage, new Fleet(drivers).ids));
+  const { flags } = await embeddedPlace();
   const server = await serve([...flags, `--settings=${file}`]);
   const phones = await Phones.connect(server.url, drivers);
+  await mapBounded(phones.fleet.ids, 50, async (id) => {
+    const headers = { ...(await bearer('driver', id)), 'content-type': 'application/json' };
+    const body = JSON.stringify({ status: 'available' });
+    const answer = await fetch(`${server.url}/v1/driver/status`, { method: 'PUT', headers, body });
+    assert.ok(answer.ok, await answer.text());
+  });
   let suggestions = 0;
   for (const socket of phones.sockets)
     socket.on('message', (data: Buffer) => (suggestions += Number(data.includes('"type":"suggestion"'))));
