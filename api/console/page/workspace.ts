@@ -39,6 +39,7 @@ export class Workspace {
     () => this.drawLists(),
   );
   private map: CityMap | null = null;
+  private drawnMinute = '';
 
   constructor(session: SignedIn, baseMap: StyleSpecification | null) {
     const { desk, rulebook } = session;
@@ -138,12 +139,15 @@ export class Workspace {
     const { desk, rulebook, queues } = this.host;
     keepReading(desk, 30_000, async () => {
       [rulebook.settings] = await Promise.all([desk.getSettings(), setClock(desk)]);
+      this.city.onChange();
     });
     keepReading(desk, 3000, async () => {
       const ranks = rulebook.zones.some(({ rank }) => rank) ? await desk.listRanks() : [];
       queues.clear();
       for (const { zoneId, cars } of ranks) queues.set(zoneId, cars);
-      if (ranks.length > 0) this.lists.draw();
+      if (ranks.length === 0) return;
+      this.lists.draw();
+      this.city.onChange();
     });
     keepReading(desk, 10_000, () => this.city.readSilentCars());
     setInterval(() => this.tick(), 1000);
@@ -151,12 +155,21 @@ export class Workspace {
 
   private tick(): void {
     const { desk, rides, rulebook } = this.host;
-    setText(find('#clock'), shortTimeText(serverNowMs(), this.timeZone, false));
+    const { fleet } = this.city;
+    this.drawClock();
     // In an outage everything is silent, and the last that was known is still worth seeing.
     if (!isConnected(desk)) return;
-    this.city.fleet.dropSilentSince(performance.now() - rulebook.positionTtlMs);
-    this.city.onChange();
+    const { revision } = fleet;
+    fleet.dropSilentSince(performance.now() - rulebook.positionTtlMs);
+    if (fleet.revision !== revision || fleet.oldCars.length > 0) this.city.onChange();
     rides.dropSilentSince(performance.now() - rideMemoryMs);
+  }
+
+  private drawClock(): void {
+    const { timeZone } = this;
+    const minute = `${Math.floor(serverNowMs() / 60_000)} ${timeZone}`;
+    if (minute !== this.drawnMinute) setText(find('#clock'), shortTimeText(serverNowMs(), timeZone, false));
+    this.drawnMinute = minute;
   }
 
   private drawLists(): void {

@@ -11,11 +11,14 @@ const maxCells = 6000;
 const maxPointsAtOnce = 400;
 /** A cell's brightness stops rising here, so a settled city is never drawn again. */
 const maxVisits = 8;
+/** Drawing costs as much as there are cells, so each one adds this to the wait before the next look. */
+const restMsPerCell = 5;
 
 export class Ground {
   private readonly cells = new Map<string, { visits: number; outline: Geometry }>();
   private readonly draw: Draw;
   private turn = 0;
+  private troddenMs = -Infinity;
 
   constructor(map: MapLibre) {
     this.draw = addShapes(
@@ -42,6 +45,8 @@ export class Ground {
 
   /** Of many points it takes a different share each time. */
   tread(points: readonly Point[]): void {
+    if (performance.now() - this.troddenMs < restMsPerCell * this.cells.size) return;
+    this.troddenMs = performance.now();
     const stride = Math.ceil(points.length / maxPointsAtOnce);
     const taken = points.filter((_, index) => (index + this.turn) % stride === 0);
     let hasChanged = false;

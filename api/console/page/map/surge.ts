@@ -21,11 +21,14 @@ export function addSurge(map: MapLibre): (cells: readonly SurgeCell[]) => void {
     { type: 'line', paint: { 'line-color': color, 'line-width': 1.2, 'line-opacity': 0.7 } },
   );
   const drawLabels = addLabels(map, 'surge-label');
+  let isEmpty = true;
 
   return (cells) => {
     const surging = cells
       .filter(({ multiplier }) => multiplier > 1)
       .sort((a, b) => b.multiplier - a.multiplier);
+    if (isEmpty && surging.length === 0) return;
+    isEmpty = surging.length === 0;
     draw(surging.map(({ boundary, multiplier }) => feature(polygon(boundary), { multiplier })));
     const labelled = map.getZoom() < minLabelZoom ? [] : surging;
     drawLabels(

@@ -46,6 +46,8 @@ export class DrawnFleet {
   /** Rises with every change, so that drawing can tell when it has nothing to do. */
   revision = 0;
   glides = true;
+  /** Every car that was marked as old, so that finding them does not take a pass over the fleet. */
+  private readonly old = new Set<DrawnCar>();
 
   constructor(private bounds: Bounds) {}
 
@@ -64,11 +66,14 @@ export class DrawnFleet {
     if (!car) {
       const to = spotOf(position);
       const still = { from: to, to, heardMs: nowMs, glideMs: 0, headingRadians: null };
-      return void this.cars.set(driverId, { id: driverId, status, rideId, position, isOld, ...still });
+      const added = { id: driverId, status, rideId, position, isOld, ...still };
+      if (isOld) this.old.add(added);
+      return void this.cars.set(driverId, added);
     }
     car.status = status;
     car.rideId = rideId;
     car.isOld = isSilent;
+    if (isSilent) this.old.add(car);
     if (isNewer) this.move(car, position, nowMs);
   }
 
@@ -82,14 +87,14 @@ export class DrawnFleet {
       if (car.isOld || car.heardMs >= sinceMs) continue;
       if (car.rideId === null) this.cars.delete(car.id);
       car.isOld = true;
+      this.old.add(car);
       this.revision++;
     }
   }
 
   get oldCars(): DrawnCar[] {
-    const old: DrawnCar[] = [];
-    for (const car of this.cars.values()) if (car.isOld) old.push(car);
-    return old;
+    for (const car of this.old) if (!car.isOld || this.cars.get(car.id) !== car) this.old.delete(car);
+    return [...this.old];
   }
 
   count(view: Bounds): Record<DriverStatus, number> {

@@ -68,6 +68,7 @@ export class LiveCity {
   async readSilentCars(): Promise<void> {
     const before = this.fleet.oldCars;
     const silent = await this.desk.listSilentDrivers();
+    if (before.length + silent.length === 0) return;
     const ids = new Set(silent.map(({ id }) => id));
     for (const { id, isOld } of before) if (isOld && !ids.has(id)) this.fleet.remove(id);
     for (const { id, status, rideId, position } of silent)
