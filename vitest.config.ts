@@ -5,6 +5,7 @@ const cluster = '**/*.cluster.test.ts';
 // These fill two cores, or rebuild the program. The other cluster tests mostly wait, so CI runs more beside them.
 const heavy = 'test/{cluster,package,storm,upgrade}/*.cluster.test.ts';
 const tools = '**/*.tools.test.ts';
+const browser = 'test/console/*.tools.test.ts';
 const upgrade = '**/*.upgrade.test.ts';
 
 // The timeouts only end a hung test; no test asserts on speed.
@@ -30,7 +31,8 @@ export default defineConfig({
       },
       { test: { name: 'cluster-light', include: [cluster], ...withServers, exclude: [...notSource, heavy] } },
       { test: { name: 'cluster-heavy', include: [heavy], ...withServers } },
-      { test: { name: 'tools', include: [tools], ...withServers } },
+      { test: { name: 'tools', include: [tools], ...withServers, exclude: [...notSource, browser] } },
+      { test: { name: 'browser', include: [browser], ...withServers } },
       { test: { name: 'upgrade', include: [upgrade], ...withServers } },
     ],
   },

@@ -48,6 +48,7 @@ const whoMay = {
   'GET /v1/streets': 'operator',
   'GET /v1/settings': 'operator',
   'PUT /v1/settings': 'admin',
+  'GET /v1/clock': 'operator',
   'POST /v1/clock/follow': 'admin',
   'DELETE /v1/riders/{id}': 'admin',
   'DELETE /v1/drivers/{id}': 'admin',
