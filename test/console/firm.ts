@@ -40,7 +40,7 @@ export class Firm {
     await this.desk.setDriverStatus(driverId, { status: 'available', vehicle });
     if (!place) return;
     await eventually(async () => {
-      await this.desk.sendHeartbeats([{ driverId, ...place }]);
+      await this.desk.sendHeartbeats([{ driverId, lat: place.lat, lng: place.lng }]);
       expect((await this.desk.getDriver(driverId)).position).not.toBeNull();
     });
   }
