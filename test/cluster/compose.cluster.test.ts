@@ -12,7 +12,9 @@ import { expectPromisesKept, recordsOf, withLogAt } from '../storm/evidence.js';
 import { Storm, stormSettings } from '../storm/storm.js';
 import { type Cluster, sharedCluster } from '../support/cluster.js';
 import { testSecret } from '../support/embedded.js';
+import { advice } from '../support/looking-ahead.js';
 import { Deployment } from './deployment.js';
+import { Stand } from './stand.js';
 import { dockerCompose, python } from './tools.js';
 
 vi.setConfig({ testTimeout: 600_000, hookTimeout: 600_000 });
@@ -41,7 +43,11 @@ beforeAll(async () => {
   services = JSON.parse(await composeConfig(testSecret)).services;
   cluster = await sharedCluster();
   const quickSurge = { windowSeconds: 5, slideSeconds: 1 };
-  nodes = new Deployment(cluster, { ...stormSettings, surge: quickSurge }, {});
+  nodes = new Deployment(
+    cluster,
+    { ...stormSettings, surge: quickSurge, repositioning: { enabled: true } },
+    {},
+  );
   await Promise.all(
     ours.map((name) => {
       const { command, environment } = services[name];
@@ -114,7 +120,9 @@ test('the services dispatch a storm, pass their health checks and stop cleanly',
   await expectPromisesKept(storm, nodes.place);
   for (const name of ours) await until(`${name} to be healthy`, () => passesHealthCheck(name));
 
-  await withLogAt(nodes.place, async ({ log }) => {
+  const quietTown = { lat: 10, lng: 10 };
+  const idle = await new Stand(() => nodes.get('api').url, 'idle', quietTown).addDriver('car');
+  await withLogAt(nodes.place, async ({ log, codec, partitions }) => {
     const garbage = {
       topic: 'rides.inbox',
       partition: 0,
@@ -126,6 +134,13 @@ test('the services dispatch a storm, pass their health checks and stop cleanly',
       deadLetter(topics.deadLetters.name, garbage, { consumer: 'rides', error: 'Not Avro.' }),
     ]);
     await until('a surge', async () => (await recordsOf(log, topics.surgeOutputs.name)).length > 0, 500);
+    const isAdvised = async () => {
+      await idle.once('POST', '/v1/driver/heartbeats', { body: { heartbeats: [quietTown] } });
+      const move = advice(idle.id, { ...quietTown, lat: 10.01 }, Date.now());
+      await log.append([codec.record(topics.driversInbox, move, partitions)]);
+      return (await recordsOf(log, topics.suggestions.name)).length > 0;
+    };
+    await until('a suggestion', isAdvised, 500);
   });
   await storm.blow(abortCopies);
 
