@@ -1,4 +1,4 @@
-import type { Ride } from '../../../client/index.js';
+import { hasEnded, type Ride } from '../../../client/index.js';
 import type { Host } from '../host.js';
 import { serverNowMs } from '../model/clock.js';
 import { daysAhead, dayText } from '../words/times.js';
@@ -13,7 +13,7 @@ const soonMs = 50 * 3_600_000;
 const maxBookings = 3000;
 
 const isOpenBooking = (ride: Ride): ride is Booking =>
-  ride.pickupAt !== null && ride.startedAt === null && ride.endedAt === null;
+  ride.pickupAt !== null && ride.startedAt === null && !hasEnded(ride);
 
 /** Bookings that are still to be collected, by day and time. */
 export class BookingListing implements Listing {

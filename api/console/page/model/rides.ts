@@ -1,4 +1,4 @@
-import { hasCode, type OperatorClient, type Ride, type RideQuery } from '../../../client/index.js';
+import { hasCode, hasEnded, type OperatorClient, type Ride, type RideQuery } from '../../../client/index.js';
 
 const maxRides = 20_000;
 const maxPageSize = 1000;
@@ -54,7 +54,7 @@ export class RideStore {
   /** The socket tells only of what is in view, and a list is silent about a ride that has left it. So those are asked after. */
   async confirm(listed: readonly Ride[], sinceMs: number): Promise<void> {
     const heardMs = ({ id }: Ride): number => this.entries.get(id)?.heardMs ?? Infinity;
-    const unheard = listed.filter((ride) => ride.endedAt === null && heardMs(ride) < sinceMs);
+    const unheard = listed.filter((ride) => !hasEnded(ride) && heardMs(ride) < sinceMs);
     unheard.sort((a, b) => heardMs(a) - heardMs(b));
     await Promise.all(unheard.slice(0, maxConfirmed).map(({ id }) => this.lookUp(id)));
   }
